@@ -1,0 +1,12 @@
+//! Claude Code.
+
+use std::path::PathBuf;
+
+use super::Agent;
+use crate::machine::Machine;
+
+pub static AGENT: Agent = Agent { name: "claude", title: "Claude Code" };
+
+pub fn home(machine: &Machine) -> PathBuf {
+    machine.folder("CLAUDE_CONFIG_DIR", ".claude")
+}

@@ -1,0 +1,12 @@
+//! Codex.
+
+use std::path::PathBuf;
+
+use super::Agent;
+use crate::machine::Machine;
+
+pub static AGENT: Agent = Agent { name: "codex", title: "Codex" };
+
+pub fn home(machine: &Machine) -> PathBuf {
+    machine.folder("CODEX_HOME", ".codex")
+}

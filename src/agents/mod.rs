@@ -1,0 +1,18 @@
+//! All that is known of each agent. The jobs above name none of them.
+
+/// One coding agent.
+pub struct Agent {
+    /// As typed after `--agent`, and the name of its folder in the store.
+    pub name: &'static str,
+    /// As its makers write it.
+    pub title: &'static str,
+}
+
+pub static ALL: &[&Agent] = &[&claude::AGENT, &codex::AGENT];
+
+pub fn named(name: &str) -> Option<&'static Agent> {
+    ALL.iter().copied().find(|agent| agent.name.eq_ignore_ascii_case(name))
+}
+
+pub mod claude;
+pub mod codex;

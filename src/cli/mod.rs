@@ -1,0 +1,54 @@
+//! The command line: a file per command, and the only code that prints or reads the environment.
+
+mod completions;
+mod ui;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::error::{Context, Error, Result};
+use crate::machine::Machine;
+use ui::Ui;
+
+/// Keeps AI coding agents' chats, config and plans in the git repository.
+#[derive(Parser)]
+#[command(name = "ridealong", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Completions(completions::Args),
+}
+
+pub fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    let ui = Ui::default();
+    read_machine().and_then(|machine| dispatch(command, &machine, &ui)).unwrap_or_else(|error| {
+        ui.error(&error);
+        ExitCode::FAILURE
+    })
+}
+
+fn dispatch(command: Command, _machine: &Machine, ui: &Ui) -> Result<ExitCode> {
+    match command {
+        Command::Completions(args) => completions::run(&args, ui),
+    }
+}
+
+#[expect(clippy::disallowed_methods, reason = "the one place that reads the environment")]
+fn read_machine() -> Result<Machine> {
+    let vars = std::env::vars_os()
+        .map(|(name, value)| (name.to_string_lossy().into_owned(), value.to_string_lossy().into_owned()))
+        .map(|(name, value)| (if cfg!(windows) { name.to_uppercase() } else { name }, value));
+    Ok(Machine {
+        home: std::env::home_dir().ok_or_else(|| Error::new("no home folder").hint("set HOME"))?,
+        cwd: std::env::current_dir().at(".").hint("change to a folder that exists")?,
+        program: std::env::current_exe()?,
+        vars: vars.collect(),
+        now: jiff::Timestamp::now(),
+    })
+}

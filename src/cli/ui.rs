@@ -1,0 +1,89 @@
+//! All output. Results go to stdout and the rest to stderr; control characters in text reach neither.
+#![allow(dead_code)]
+
+use std::borrow::Cow;
+use std::cell::Cell;
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anstyle::{AnsiColor, Style};
+use serde::Serialize;
+
+use crate::error::Error;
+
+#[derive(Default)]
+pub struct Ui {
+    failed: Cell<bool>,
+}
+
+impl Ui {
+    /// A line of the result.
+    pub fn line(&self, text: impl Display) {
+        self.raw(format!("{}\n", printable(&text.to_string())).as_bytes());
+    }
+
+    pub fn json(&self, value: &impl Serialize) {
+        match serde_json::to_string_pretty(value) {
+            Ok(text) => self.raw((text + "\n").as_bytes()),
+            Err(error) => self.error(&error.into()),
+        }
+    }
+
+    /// Bytes for another program, or text that has been through [`printable`]. A closed pipe is no error.
+    pub fn raw(&self, bytes: &[u8]) {
+        let mut out = io::stdout().lock();
+        match out.write_all(bytes).and_then(|()| out.flush()) {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                self.error(&Error::from(error).at("stdout"))
+            }
+            _ => {}
+        }
+    }
+
+    /// A remark that is no part of the result.
+    pub fn note(&self, text: impl Display) {
+        let _ = writeln!(io::stderr(), "{}", printable(&text.to_string()));
+    }
+
+    pub fn warning(&self, error: &Error) {
+        report("warning", AnsiColor::Yellow, error);
+    }
+
+    /// Reports a failure. The run goes on, and [`Ui::exit_code`] remembers.
+    pub fn error(&self, error: &Error) {
+        self.failed.set(true);
+        report("error", AnsiColor::Red, error);
+    }
+
+    pub fn exit_code(&self) -> ExitCode {
+        if self.failed.get() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+    }
+}
+
+fn report(label: &str, colour: AnsiColor, error: &Error) {
+    let (loud, bold) = (colour.on_default().bold(), Style::new().bold());
+    let mut text = format!("{loud}{label}:{loud:#} {}\n", printable(&error.to_string()));
+    if let Some(hint) = &error.hint {
+        text += &format!("  {bold}hint:{bold:#} {}\n", printable(hint));
+    }
+    let _ = anstream::stderr().write_all(text.as_bytes());
+}
+
+/// Text that a terminal will show and not obey.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let obeyed = |c: char| {
+        (c.is_control() && !matches!(c, '\n' | '\t'))
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    if text.contains(obeyed) {
+        text.replace("\r\n", "\n").replace(obeyed, "\u{fffd}").into()
+    } else {
+        text.into()
+    }
+}
+
+/// "1 chat", "2 chats".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

@@ -1,0 +1,66 @@
+//! What a person agreed to by running `install` in a clone.
+//!
+//! It lies beside the cache in the git directory, not inside it, so that deleting the cache changes nothing.
+
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Context, Error, Result};
+use crate::files::{self, Access};
+use crate::git::Repo;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Job {
+    Chat,
+    Config,
+    Plan,
+    Remind,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Consent {
+    /// Chats that have not grown since are the backlog, which only `chat export` publishes.
+    pub since: Timestamp,
+    /// The agents whose chats travel.
+    pub agents: Vec<String>,
+    pub without: Vec<Job>,
+    /// Whether `pre-commit` exports and stages.
+    pub stage: bool,
+    /// The one remote that hooks restore from.
+    pub remote: String,
+    /// Every work tree that the clone is known to have had, so that chats outlive a removed one.
+    pub worktrees: Vec<PathBuf>,
+}
+
+impl Consent {
+    fn path(repo: &Repo) -> PathBuf {
+        repo.common_dir().join("ridealong.json")
+    }
+
+    pub fn load(repo: &Repo) -> Result<Option<Self>> {
+        let path = Self::path(repo);
+        let parsed = files::read_text(&path)?.map(|text| serde_json::from_str(&text)).transpose();
+        parsed.at(path).hint("delete it, then run `ridealong install`")
+    }
+
+    pub fn require(repo: &Repo) -> Result<Self> {
+        Self::load(repo)?.ok_or_else(|| {
+            Error::new("ridealong is not installed in this clone").hint("run `ridealong install`")
+        })
+    }
+
+    pub fn save(&self, repo: &Repo) -> Result<()> {
+        files::write(&Self::path(repo), &serde_json::to_vec_pretty(self)?, Access::Shared)
+    }
+
+    pub fn withdraw(repo: &Repo) -> Result<bool> {
+        files::remove(&Self::path(repo))
+    }
+
+    pub fn allows(&self, job: Job) -> bool {
+        !self.without.contains(&job)
+    }
+}

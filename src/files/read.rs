@@ -1,0 +1,112 @@
+//! Reading files that may be absent, and that people may have edited.
+
+use std::fs::{self, DirEntry, File, Metadata};
+use std::io::{self, Read};
+use std::path::{Component, Path};
+
+use jiff::Timestamp;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Context, Error, Result};
+
+/// The largest settings, plan or instruction file that is read.
+pub const MAX_TEXT_BYTES: u64 = 64 << 20;
+
+/// Turns "no such file" into `None`.
+pub fn optional<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+            Ok(None)
+        }
+        other => other.map(Some),
+    }
+}
+
+/// A folder's entries, in no order; none if it is absent.
+pub fn list(folder: &Path) -> Result<Vec<DirEntry>> {
+    let entries = optional(fs::read_dir(folder)).at(folder)?;
+    entries.into_iter().flatten().collect::<io::Result<_>>().at(folder)
+}
+
+/// A file's text without its byte order mark.
+pub fn read_text(path: &Path) -> Result<Option<String>> {
+    let Some(metadata) = optional(fs::metadata(path)).at(path)? else { return Ok(None) };
+    if !metadata.is_file() {
+        return Err(Error::new("not a regular file").at(path).hint("replace it with a text file"));
+    }
+    if metadata.len() > MAX_TEXT_BYTES {
+        let cause = format!("larger than the limit of {} MB", MAX_TEXT_BYTES >> 20);
+        return Err(Error::new(cause).at(path).hint("shorten it or move it away"));
+    }
+    let mut text = String::with_capacity(metadata.len() as usize);
+    File::open(path).at(path)?.read_to_string(&mut text).at(path).hint("save it as UTF-8 text")?;
+    if text.starts_with('\u{feff}') {
+        text.remove(0);
+    }
+    Ok(Some(text))
+}
+
+pub fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    read_text(path)?.map(|text| parse_toml(&text).at(path)).transpose()
+}
+
+pub fn parse_toml<T: DeserializeOwned>(text: &str) -> Result<T> {
+    toml::from_str(text).map_err(|error| {
+        let ours = Error::new(error.message()).hint("correct the file, then run the command again");
+        match error.span() {
+            Some(span) => {
+                ours.on_line(1 + text.bytes().take(span.start).filter(|&byte| byte == b'\n').count())
+            }
+            None => ours,
+        }
+    })
+}
+
+/// Fails unless `relative` stays under `base` and no part of it is a symbolic link.
+pub fn refuse_links(base: &Path, relative: impl AsRef<Path>) -> Result<()> {
+    let relative = relative.as_ref();
+    if !relative.components().all(|part| matches!(part, Component::Normal(_))) {
+        return Err(Error::new(format!("leaves {}", base.display())).at(relative));
+    }
+    let mut path = base.to_owned();
+    for part in relative.components() {
+        path.push(part);
+        match optional(fs::symlink_metadata(&path)).at(&path)? {
+            Some(metadata) if metadata.is_symlink() => {
+                return Err(Error::new("a symbolic link, which is not followed")
+                    .at(path)
+                    .hint("remove the link"));
+            }
+            Some(_) => {}
+            None => break,
+        }
+    }
+    Ok(())
+}
+
+/// Enough of a file's metadata to tell that it has changed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Stamp {
+    pub len: u64,
+    /// Nanoseconds since 1970.
+    pub modified: i64,
+}
+
+impl Stamp {
+    /// `None` if the file is absent or out of reach.
+    pub fn of(path: &Path) -> Option<Self> {
+        fs::metadata(path).ok().as_ref().map(Self::from)
+    }
+
+    pub fn time(self) -> Timestamp {
+        Timestamp::from_nanosecond(self.modified.into()).unwrap_or_default()
+    }
+}
+
+impl From<&Metadata> for Stamp {
+    fn from(metadata: &Metadata) -> Self {
+        let modified = metadata.modified().ok().and_then(|time| Timestamp::try_from(time).ok());
+        Self { len: metadata.len(), modified: modified.unwrap_or_default().as_nanosecond() as i64 }
+    }
+}

@@ -1,0 +1,22 @@
+//! Keeps what AI coding agents know about a project in its git repository.
+//!
+//! Each layer below imports only from those after it; `docs/architecture.md` gives the tour.
+
+// Interface
+pub mod cli;
+
+// Wiring
+
+// Jobs
+
+// Agents
+pub mod agents;
+
+// Base
+pub mod consent;
+pub mod error;
+pub mod files;
+pub mod git;
+pub mod machine;
+pub mod redact;
+pub mod settings;

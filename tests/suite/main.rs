@@ -1,0 +1,6 @@
+//! Tests of the built binary against real git, in scratch folders with a cleared environment.
+#![allow(clippy::disallowed_methods, reason = "the harness finds git through the real PATH")]
+
+mod support;
+
+mod completions;
