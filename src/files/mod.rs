@@ -1,11 +1,14 @@
 //! Reading and writing files so that a kill or a full disk at any point damages nothing.
 
 pub mod json;
+pub mod jsonc;
 pub mod lines;
 mod lock;
 mod read;
 mod write;
 
 pub use lock::Lock;
-pub use read::{MAX_TEXT_BYTES, Stamp, list, optional, parse_toml, read_text, read_toml, refuse_links};
+pub use read::{
+    MAX_TEXT_BYTES, Stamp, list, optional, parse_toml, read_text, read_toml, read_verbatim, refuse_links,
+};
 pub use write::{Access, Draft, remove, write};

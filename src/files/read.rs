@@ -31,6 +31,15 @@ pub fn list(folder: &Path) -> Result<Vec<DirEntry>> {
 
 /// A file's text without its byte order mark.
 pub fn read_text(path: &Path) -> Result<Option<String>> {
+    let mut text = read_verbatim(path)?;
+    if let Some(text) = text.as_mut().filter(|text| text.starts_with('\u{feff}')) {
+        text.remove(0);
+    }
+    Ok(text)
+}
+
+/// A file's text as it is, for an edit in place.
+pub fn read_verbatim(path: &Path) -> Result<Option<String>> {
     let Some(metadata) = optional(fs::metadata(path)).at(path)? else { return Ok(None) };
     if !metadata.is_file() {
         return Err(Error::new("not a regular file").at(path).hint("replace it with a text file"));
@@ -41,9 +50,6 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
     }
     let mut text = String::with_capacity(metadata.len() as usize);
     File::open(path).at(path)?.read_to_string(&mut text).at(path).hint("save it as UTF-8 text")?;
-    if text.starts_with('\u{feff}') {
-        text.remove(0);
-    }
     Ok(Some(text))
 }
 
