@@ -24,6 +24,8 @@ struct Span {
     end: u32,
     /// The index of the first span that is not inside this one.
     after: u32,
+    /// The index of the span that holds this one; past the end for the root.
+    parent: u32,
 }
 
 pub struct Json<'a> {
@@ -102,6 +104,11 @@ impl<'a> Node<'a> {
                 && &self.text.as_bytes()[span.key_start as usize + 1..][..key.len()] == key.as_bytes()
         });
         found.unwrap_or(Self { index: usize::MAX, ..self })
+    }
+
+    /// The array or object that holds it.
+    pub fn parent(self) -> Self {
+        Self { index: self.span().map_or(usize::MAX, |span| span.parent as usize), ..self }
     }
 
     /// An array's items or an object's members.

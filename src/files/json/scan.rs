@@ -8,8 +8,9 @@ pub const MAX_DEPTH: usize = 256;
 
 pub(super) fn spans(text: &[u8]) -> Result<Vec<Span>> {
     let mut scanner = Scanner { text, at: 0, spans: Vec::with_capacity(64), too_deep: false };
-    let whole =
-        u32::try_from(text.len()).is_ok() && scanner.value(None, 0).is_some() && scanner.peek().is_none();
+    let whole = u32::try_from(text.len()).is_ok()
+        && scanner.value(None, u32::MAX, 0).is_some()
+        && scanner.peek().is_none();
     match (whole, scanner.too_deep) {
         (true, _) => Ok(scanner.spans),
         (false, true) => Err(Error::new(format!("nested deeper than the limit of {MAX_DEPTH} levels"))),
@@ -41,11 +42,11 @@ impl Scanner<'_> {
         found
     }
 
-    fn value(&mut self, key: Option<(u32, u32)>, depth: usize) -> Option<()> {
+    fn value(&mut self, key: Option<(u32, u32)>, parent: u32, depth: usize) -> Option<()> {
         let first = self.peek()?;
         let (start, index) = (self.at as u32, self.spans.len());
         let (key_start, key_end) = key.unwrap_or((start, start));
-        self.spans.push(Span { key_start, key_end, start, end: 0, after: 0 });
+        self.spans.push(Span { key_start, key_end, start, end: 0, after: 0, parent });
         match first {
             b'"' => self.string()?,
             b'{' => self.container(b'}', depth)?,
@@ -61,13 +62,14 @@ impl Scanner<'_> {
             self.too_deep = true;
             return None;
         }
+        let parent = self.spans.len() as u32 - 1;
         self.at += 1;
         if self.eat(close) {
             return Some(());
         }
         loop {
             let key = if close == b'}' { Some(self.key()?) } else { None };
-            self.value(key, depth + 1)?;
+            self.value(key, parent, depth + 1)?;
             if !self.eat(b',') {
                 return self.eat(close).then_some(());
             }
