@@ -2,28 +2,16 @@
 
 use std::ops::Range;
 
+use super::named::{Form, JUDGED, is_issued, secret_part};
 use super::names::{self, Kind};
 use super::shapes::Alphabet;
 use super::text::{
-    byte, byte_before, contains, is_among, is_at, line_before, run_end, run_start, skip, unescaped,
+    bare_end, byte, byte_before, is_among, is_at, line_before, quoted_end, run_end, run_start, skip,
+    trim_end, unescaped,
 };
-use super::values::{is_location, is_stand_in, is_wordy, looks_random, words};
 
 const MAX_NAME: usize = 64;
-/// A value is judged by this many bytes, which keeps a run of names linear.
-const JUDGED: usize = 256;
 const QUOTES: &[u8] = b"\"'`";
-
-/// How a value is given, which says how likely it is to be data and not code or prose.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Form {
-    /// `NAME=value` or `--name=value`: never anything but data.
-    Variable,
-    Quoted,
-    /// `name: value`, alone on its line.
-    Setting,
-    Loose,
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Link {
@@ -31,6 +19,8 @@ enum Link {
     Tight,
     Colon,
     Tag,
+    /// One space after a flag.
+    Space,
     Other,
 }
 
@@ -52,6 +42,10 @@ fn assignment(text: &[u8], cue: Range<usize>) -> Option<(Range<usize>, Kind, Lin
     }
     let name =
         run_start(text, cue.start, MAX_NAME, is_name_byte)..run_end(text, cue.end, MAX_NAME, is_name_byte);
+    // After `::` it names a type or a resource.
+    if text[..name.start].ends_with(b"::") {
+        return None;
+    }
     let (link, value) = link(text, name.clone())?;
     Some((name.clone(), Kind::of(&text[name])?, link, value))
 }
@@ -78,7 +72,11 @@ fn link(text: &[u8], name: Range<usize>) -> Option<(Link, usize)> {
         }
         (b'>', _) if byte_before(text, name.start) == b'<' => Some((Link::Tag, at + 1)),
         (b',', _) if closed > name.end && is_flag => Some((Link::Other, after(1))),
-        _ if is_flag && at > closed => (byte(text, at) != b'-').then_some((Link::Other, at)),
+        _ if is_flag && at > closed => {
+            // A help text lines its descriptions up, and prose quotes the flag.
+            let link = if at == name.end + 1 { Link::Space } else { Link::Other };
+            (byte(text, at) != b'-').then_some((link, at))
+        }
         _ if at > name.end
             && closed == name.end
             && is_among(&text[name.clone()], "password")
@@ -119,55 +117,25 @@ pub fn find(text: &[u8], cue: Range<usize>) -> Option<(Range<usize>, &'static st
         Form::Variable
     } else if is_quoted || link == Link::Tag || in_query && link == Link::Tight {
         Form::Quoted
-    } else if (link == Link::Colon || link == Link::Tight) && is_alone(text, name_range.start..end) {
+    } else if link == Link::Space
+        || (link == Link::Colon || link == Link::Tight) && is_alone(text, name_range.start..end)
+    {
         Form::Setting
     } else {
         Form::Loose
     };
+    // `arn:aws:secret:name` and minified code have no space after the colon, and `<password>` may be a blank.
+    if form == Form::Loose && text[name_range.end..at] == *b":" && kind != Kind::Authorization
+        || link == Link::Tag && !is_at(text, end, "</")
+    {
+        return None;
+    }
     let secret = secret_part(name, kind, form, text.get(start..end)?)?;
     let runs_on = end - start + 8 >= JUDGED && start + secret.end == end;
     Some((
         start + secret.start..if runs_on { end_within(usize::MAX) } else { start + secret.end },
         kind.rule(),
     ))
-}
-
-/// Where the string ends that the quote at `open`, with its backslashes, starts.
-pub fn quoted_end(text: &[u8], open: Range<usize>, limit: usize) -> usize {
-    let (quote, depth, mut at) = (text[open.end - 1], open.len(), open.end);
-    while at < text.len() && at - open.end < limit {
-        match unescaped(text, at) {
-            (b'\n' | b'\r', next) if next - at <= depth => break,
-            (found, next) if found == quote && (next - at) % (2 * depth) == depth => return next - depth,
-            // The string around this one ends.
-            (b'"', next) if next - at < depth => break,
-            (_, next) => at = next,
-        }
-    }
-    at.min(text.len())
-}
-
-/// Where a value without quotes ends: with its line, or at one of `stops`.
-pub fn bare_end(text: &[u8], start: usize, limit: usize, stops: &[u8]) -> usize {
-    let mut at = start;
-    while at < text.len() && at - start < limit {
-        match unescaped(text, at) {
-            (found, next) if !found.is_ascii_control() && !stops.contains(&found) => at = next,
-            _ => break,
-        }
-    }
-    at.min(text.len())
-}
-
-/// Leaves the punctuation after a value to the sentence or statement.
-fn trim_end(text: &[u8], start: usize, end: usize) -> usize {
-    let value = text.get(start..end).unwrap_or_default();
-    let opens = value.iter().any(|byte| b"([{".contains(byte));
-    end - value
-        .iter()
-        .rev()
-        .take_while(|byte| b",;.".contains(byte) || !opens && b")]}".contains(byte))
-        .count()
 }
 
 /// Whether its line has nothing else but indentation, a line number, a dotted path and a comment.
@@ -177,91 +145,6 @@ fn is_alone(text: &[u8], setting: Range<usize>) -> bool {
     let after = skip(text, setting.end, b" \t");
     !before[..before.len() - path].iter().any(|byte| byte.is_ascii_alphabetic() || b"/*(".contains(byte))
         && b"\r\n#".contains(&unescaped(text, after).0)
-}
-
-/// The part of a named value that is secret.
-pub fn secret_part(name: &[u8], kind: Kind, form: Form, value: &[u8]) -> Option<Range<usize>> {
-    let judged = &value[..value.len().min(JUDGED)];
-    match kind {
-        Kind::Authorization => credential(value),
-        Kind::Cookie => {
-            let is_session = |pair: &[u8]| {
-                let value = pair.splitn(2, |&byte| byte == b'=').nth(1).unwrap_or_default();
-                value.len() >= 16 && is_issued(value)
-            };
-            judged.split(|&byte| byte == b';').any(is_session).then_some(0..value.len())
-        }
-        _ => is_secret(name, kind, form, judged).then_some(0..value.len()),
-    }
-}
-
-fn is_secret(name: &[u8], kind: Kind, form: Form, value: &[u8]) -> bool {
-    if value.len() < 4 || is_stand_in(value) || is_location(value) {
-        return false;
-    }
-    let has_space = value.contains(&b' ');
-    // `reset_password = "reset-password"` is a label, and `password: new_password` is code.
-    let echoes_name = || is_wordy(value) && names::CUES.iter().any(|cue| contains(value, cue));
-    let has_digit = value.iter().any(u8::is_ascii_digit);
-    let is_number = value.iter().all(|byte| byte.is_ascii_digit() || b".-".contains(byte));
-    match (kind, form) {
-        (Kind::Password, Form::Variable) => true,
-        (Kind::Password, Form::Quoted) => {
-            let is_label = is_wordy(value) && !value.is_ascii() || value.ends_with(b":");
-            !echoes_name() && !is_label && (!has_space || contains(name, "phrase") && is_wordy(value))
-        }
-        (Kind::Password, Form::Setting) => {
-            let is_type = value[0].is_ascii_uppercase() && is_wordy(value) && words(value).count() > 1;
-            !echoes_name() && !is_code(value) && !is_type
-        }
-        (Kind::Password, Form::Loose) => value.len() >= 6 && has_digit && !is_code(value),
-        (Kind::Secret, Form::Variable) => {
-            let is_plain_name =
-                is_among(words(name).next_back().unwrap_or_default(), "auth credentials pass pwd");
-            let is_mode = is_plain_name && is_wordy(value);
-            value.len() >= 6 && !has_space && !is_number && !is_mode
-        }
-        (Kind::Secret, Form::Quoted) => value.len() >= 8 && !is_number && is_issued(value),
-        (Kind::Secret, Form::Setting) if names::is_variable(name) && contains(name, "secret") => {
-            value.len() >= 6 && !echoes_name() && !is_code(value)
-        }
-        (Kind::Secret, _) => value.len() >= 12 && !is_number && is_issued(value) && !is_code(value),
-        _ => {
-            value.len() >= 20
-                && is_issued(value)
-                && looks_random(value)
-                && (form == Form::Quoted || !is_code(value))
-        }
-    }
-}
-
-/// Whether it could have come from a token generator.
-fn is_issued(value: &[u8]) -> bool {
-    let digits = value.iter().filter(|byte| byte.is_ascii_digit()).count();
-    value.iter().all(|byte| byte.is_ascii_graphic() && !b"(){}<>[]\\,".contains(byte))
-        && !is_stand_in(value)
-        && !is_wordy(value)
-        && (looks_random(value) || digits >= 4 && value.len() >= 16)
-}
-
-/// Whether a value without quotes is an expression.
-fn is_code(value: &[u8]) -> bool {
-    let is_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_.:?&*".contains(byte);
-    let is_path = value.iter().all(is_name) && value.iter().any(|byte| b"._:&".contains(byte));
-    let head = value.iter().take_while(|byte| is_name(byte) || **byte == b'!').count();
-    let is_call = b"([<{".contains(&byte(value, head)) || value[head..].starts_with(b"->");
-    is_call || is_path && !value[0].is_ascii_digit() && (value.len() < 20 || !looks_random(value))
-}
-
-/// The credential in the value of an `Authorization` header.
-fn credential(value: &[u8]) -> Option<Range<usize>> {
-    let scheme = run_end(value, 0, 16, |byte| byte.is_ascii_alphabetic() || byte == b'-');
-    let start = if byte(value, scheme) == b' ' { skip(value, scheme, b" ") } else { 0 };
-    let end = trim_end(value, start, bare_end(value, start, usize::MAX, b" "));
-    let judged = &value[start..end.min(start + JUDGED)];
-    let has_scheme = is_among(&value[..start.min(scheme)], "basic bearer token");
-    let plausible = has_scheme && !is_stand_in(judged) && !is_code(judged) && !is_wordy(judged);
-    (judged.len() >= 8 && (plausible || is_issued(judged) && !is_code(judged))).then_some(start..end)
 }
 
 /// The token after the word `Bearer`, wherever that stands.

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use super::assignment::{bare_end, quoted_end};
-use super::text::{byte, contains, is_at, line_before, unescaped};
+use super::text::{bare_end, byte, contains, is_at, line_before, quoted_end, unescaped};
 use super::values::is_stand_in;
 
 pub const CUES: &[&str] = &[" -u ", " --user ", " -p", "identified by ", " password "];
@@ -17,7 +16,8 @@ pub fn password(text: &[u8], cue: Range<usize>) -> Option<Range<usize>> {
         programs.iter().any(|program| contains(command, program))
     };
     let found = if is_at(text, cue.start, "identified") {
-        b"'\"".contains(&unescaped(text, cue.end).0).then(|| argument(text, cue.end))?
+        (follows(&["user ", "grant "]) && b"'\"".contains(&unescaped(text, cue.end).0))
+            .then(|| argument(text, cue.end))?
     } else if is_at(text, cue.start, " password") {
         // A line of `.netrc`.
         let before: Vec<_> = line_before(text, cue.start).rsplit(|&byte| byte == b' ').take(4).collect();

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 
 use memchr::memmem;
 
-use super::assignment::{Form, secret_part};
+use super::named::{Form, secret_part};
 use super::names::Kind;
 use super::sealed::{is_sealed_string, is_signed_block, is_tool_input, unscannable_block};
 use super::values::is_wordy;

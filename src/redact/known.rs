@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::ops::Range;
 
-use super::assignment::{Form, secret_part};
+use super::named::{Form, secret_part};
 use super::names::Kind;
 use super::text::{byte, is_among, starts_word};
 use super::values::{is_location, is_stand_in, is_wordy, looks_random, words};

@@ -11,6 +11,7 @@ mod custom;
 mod dotenv;
 mod json;
 mod known;
+mod named;
 mod names;
 mod private_key;
 mod sealed;
@@ -32,6 +33,8 @@ use cues::{Cue, Cues};
 
 /// A replacement can uncover a neighbour, so changed text is searched again, this often at most.
 const MAX_PASSES: usize = 8;
+/// The furthest that a secret starts from its cue.
+const REACH: usize = 512;
 
 #[derive(Debug)]
 pub struct Redacted<'a> {
@@ -74,8 +77,8 @@ impl Redactor {
     fn find(&self, text: &str) -> Vec<Finding<'_>> {
         let (mut findings, mut covered) = (Vec::new(), 0);
         self.cues.search(text.as_bytes(), 0, |cue, at| {
-            // A known value may reach past the finding that it starts in.
-            if (at.start >= covered || matches!(cue, Cue::Known { .. }))
+            // Passing over the inside of a long finding keeps the search linear.
+            if (at.start + REACH >= covered || matches!(cue, Cue::Known { .. }))
                 && let Some(finding) = cue.secret(text.as_bytes(), at)
             {
                 covered = covered.max(finding.range.end);
@@ -134,3 +137,6 @@ fn replace(text: &str, findings: &[Finding<'_>]) -> String {
     }
     out + &text[copied..]
 }
+
+#[cfg(test)]
+mod tests;

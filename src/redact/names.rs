@@ -14,7 +14,8 @@ const SECRET_KEYS: &str = "api secret private access auth signing encryption mas
 
 /// Tokens that mark a place or a piece of syntax.
 const PLAIN_TOKENS: &str = "page next continuation pagination cursor sync cancel cancellation start end last \
-    first prev previous current eos bos pad unk sep cls mask stop design color idempotency progress";
+    first prev previous current eos bos pad unk sep cls mask stop design color idempotency progress \
+    request change action update";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -32,6 +33,9 @@ pub enum Kind {
 impl Kind {
     /// Judges by the last word, since `token_count` and `password_file` hold no secret.
     pub fn of(name: &[u8]) -> Option<Self> {
+        if name.windows(2).any(|pair| pair == b"::") {
+            return None;
+        }
         let mut words =
             words(name).rev().skip_while(|word| word[0].is_ascii_digit() || is_among(word, SUFFIXES));
         let (last, before) = (words.next()?, words.next().unwrap_or_default());

@@ -28,6 +28,9 @@ pub fn from_armour(text: &[u8], cue: Range<usize>) -> Option<Range<usize>> {
     let armour = run_start(text, label.start, 5, |byte| byte == b'-')..run_end(text, label.end, 5, |byte| {
         byte == b'-'
     });
+    if label.start - armour.start < 4 {
+        return None;
+    }
     let label = text[label].trim_ascii_start();
     if label.starts_with(b"BEGIN ") {
         let end = body_end(text, armour.end);
@@ -69,7 +72,7 @@ fn body_end(text: &[u8], mut end: usize) -> usize {
 /// Where the lines that stand before `at` start.
 fn body_start(text: &[u8], mut start: usize) -> usize {
     let mut at = start;
-    while at > 0 && start - at < GAP && !text[..at].ends_with(b"-----") {
+    while at > 0 && start - at < GAP && !text[..at].ends_with(b"----") {
         let run = run_start(text, at, usize::MAX, is_base64);
         if is_line(&text[run..at]) {
             start = run;

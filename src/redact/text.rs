@@ -61,13 +61,21 @@ pub fn is_at(text: &[u8], at: usize, word: &str) -> bool {
     text.get(at..at + word.len()).is_some_and(|found| found.eq_ignore_ascii_case(word.as_bytes()))
 }
 
+/// Whether it has `word`, which is given in small letters, in any letter case.
 pub fn contains(text: &[u8], word: &str) -> bool {
-    text.windows(word.len()).any(|found| found.eq_ignore_ascii_case(word.as_bytes()))
+    let first = word.as_bytes()[0];
+    memchr::memchr2_iter(first, first.to_ascii_uppercase(), text).any(|at| is_at(text, at, word))
 }
 
-/// Whether `word` is in a list that spaces divide, in any letter case.
+/// Whether `word`, in any letter case, is in a list that has small letters and spaces between its items.
 pub fn is_among(word: &[u8], list: &str) -> bool {
-    list.as_bytes().split(|&byte| byte == b' ').any(|item| item.eq_ignore_ascii_case(word))
+    let (list, Some(first)) = (list.as_bytes(), word.first()) else { return false };
+    memchr::memchr_iter(first.to_ascii_lowercase(), list).any(|at| {
+        let end = at + word.len();
+        byte(list, end) <= b' '
+            && byte_before(list, at) <= b' '
+            && list.get(at..end).is_some_and(|item| item.eq_ignore_ascii_case(word))
+    })
 }
 
 /// Whether a word starts here. The letters that end `\n`, `\u0020`, `%20` or a colour code are no word.
@@ -87,6 +95,44 @@ pub fn line_before(text: &[u8], at: usize) -> &[u8] {
     let near = &text[at.saturating_sub(200)..at];
     let ends_line = |&index: &usize| near[index] == b'\n' || near[..=index].ends_with(b"\\n");
     &near[(0..near.len()).rev().find(ends_line).map_or(0, |index| index + 1)..]
+}
+
+/// Where the string ends that the quote at `open`, with its backslashes, starts.
+pub fn quoted_end(text: &[u8], open: Range<usize>, limit: usize) -> usize {
+    let (quote, depth, mut at) = (text[open.end - 1], open.len(), open.end);
+    while at < text.len() && at - open.end < limit {
+        match unescaped(text, at) {
+            (b'\n' | b'\r', next) if next - at <= depth => break,
+            (found, next) if found == quote && (next - at) % (2 * depth) == depth => return next - depth,
+            // The string around this one ends.
+            (b'"', next) if next - at < depth => break,
+            (_, next) => at = next,
+        }
+    }
+    at.min(text.len())
+}
+
+/// Where a value without quotes ends: with its line, or at one of `stops`.
+pub fn bare_end(text: &[u8], start: usize, limit: usize, stops: &[u8]) -> usize {
+    let mut at = start;
+    while at < text.len() && at - start < limit {
+        match unescaped(text, at) {
+            (found, next) if !found.is_ascii_control() && !stops.contains(&found) => at = next,
+            _ => break,
+        }
+    }
+    at.min(text.len())
+}
+
+/// Leaves the punctuation after a value to the sentence or statement.
+pub fn trim_end(text: &[u8], start: usize, end: usize) -> usize {
+    let value = text.get(start..end).unwrap_or_default();
+    let opens = value.iter().any(|byte| b"([{".contains(byte));
+    end - value
+        .iter()
+        .rev()
+        .take_while(|byte| b",;.:".contains(byte) || !opens && b")]}".contains(byte))
+        .count()
 }
 
 pub fn is_base64(byte: u8) -> bool {

@@ -4,7 +4,7 @@ use super::text::{contains, is_among};
 
 /// What documents and tests write where a secret would go.
 const STAND_IN_WORDS: &str = "your yours example sample placeholder changeme change replace insert dummy fake \
-    mock redacted hidden masked omitted todo tbd here";
+    mock redacted hidden masked omitted todo tbd here xxx xxxx";
 
 /// Types, constants, and the defaults that everyone knows.
 const COMMON_WORDS: &str = "true false null none nil undefined yes no on off auto default required optional \
@@ -56,19 +56,27 @@ pub fn is_masked(value: &[u8]) -> bool {
 /// Whether it stands for a secret that is elsewhere, or is known to all.
 pub fn is_stand_in(value: &[u8]) -> bool {
     let reference = match value {
-        [] | [b'$' | b'#' | b'%', b'{' | b'(', ..] | [b'{', b'{', ..] | [b'%', b's'] => true,
+        []
+        | [b'$' | b'#' | b'%', b'{' | b'(', ..]
+        | [b'{', b'{', ..]
+        | [b'%', b's']
+        | [b'%', b's', b':', ..] => true,
         [b'<', .., b'>'] | [b'[', .., b']'] | [b'{', .., b'}'] | [b'(', .., b')'] | [b'%', .., b'%'] => true,
         [b'$', name @ ..] => is_variable(name),
         _ => false,
     };
-    let marks = ["${", "$(", "{{", "...", "…", "***", "•••", "[redacted:", "process.env", "op://"];
+    let marks = ["...", "…", "***", "•••", "[redacted:", "process.env", "op://", "xxxxxx", "example"];
+    let is_template = [("${", "}"), ("$(", ")"), ("{{", "}}")]
+        .iter()
+        .any(|(open, close)| contains(value, open) && contains(value, close));
+    // `Change2024!` is a password, though `change-me` is none.
+    let telling = if is_wordy(value) { STAND_IN_WORDS } else { "your placeholder dummy fake" };
     reference
+        || is_template
         || marks.iter().any(|mark| contains(value, mark))
         || value.iter().all(|byte| !byte.is_ascii_alphanumeric() && byte.is_ascii() || *byte == value[0])
         || is_among(value, COMMON_WORDS)
-        || is_masked(value)
-        || !looks_random(value)
-            && words(value).any(|word| is_among(word, STAND_IN_WORDS) || is_among(word, "xxx xxxx"))
+        || words(value).any(|word| is_among(word, telling)) && !looks_random(value)
 }
 
 /// A name after `$`, as in `$DB_PASSWORD` or `$env:token`, unlike the rest of `$3cr3t`.
@@ -86,9 +94,13 @@ pub fn is_wordy(value: &[u8]) -> bool {
 
 /// Whether it says where something is.
 pub fn is_location(value: &[u8]) -> bool {
-    let path = matches!(value, [b'/' | b'~', ..] | [b'.', b'/' | b'.', ..] | [_, b':', b'\\' | b'/', ..]);
+    let is_rooted =
+        matches!(value, [b'/' | b'~', ..] | [b'.', b'/' | b'.', ..] | [_, b':', b'\\' | b'/', ..]);
     let extension = value.rsplit(|&byte| byte == b'.').next().filter(|end| end.len() < value.len());
-    path && (value.len() < 20 || value.contains(&b'.') || !looks_random(value))
+    let slashes = value.iter().filter(|byte| b"/\\".contains(byte)).count();
+    let is_plain = || value.iter().all(|byte| byte.is_ascii_alphanumeric() || b"/\\_-.~: ".contains(byte));
+    let is_path = slashes > usize::from(!is_rooted || !is_wordy(value)) && is_plain();
+    is_path && (is_rooted && value.iter().any(|byte| b".-_".contains(byte)) || !looks_random(value))
         || contains(value, "://")
         || extension.is_some_and(|end| is_among(end, "json pem key txt env yml yaml toml js ts rs py md"))
 }
