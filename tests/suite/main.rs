@@ -4,3 +4,6 @@
 mod support;
 
 mod completions;
+
+#[cfg(target_os = "linux")]
+mod real;

@@ -1,0 +1,170 @@
+//! A chat follows the repository through nothing but commit, push and pull.
+
+use std::path::Path;
+
+use super::Step::{Say, Shell, Think, Write};
+use super::cli::Turn;
+use super::{Cli, machine, settle};
+use crate::support::{BINARY, Checkout, World, snapshot};
+
+super::for_agents! {
+    [a_chat_goes_there_and_back, both_endings_can_be_resumed, hooks_are_harmless_without_the_binary,
+     a_chat_in_a_subfolder_follows, secrets_stay_behind]
+    claude: Claude,
+    codex: Codex,
+}
+
+/// One person's two checkouts, at unlike paths, with ridealong installed in both.
+fn two_machines(cli: Cli) -> (Checkout, Checkout) {
+    let world = World::new();
+    let a = machine(&world, "laptop").publish("code/my.app");
+    a.write("web/index.html", "<p>Hello</p>\n");
+    a.ok(&format!("install --agent {}", cli.name()));
+    push(&a);
+    let b = machine(&world, "desktop").clone_remote("work/app two");
+    b.ok("install");
+    (a, b)
+}
+
+#[track_caller]
+fn push(checkout: &Checkout) {
+    checkout.commit("Work");
+    checkout.git("push -q");
+    settle(&checkout.machine);
+}
+
+#[track_caller]
+fn pull(checkout: &Checkout) {
+    checkout.git("pull -q --rebase");
+    settle(&checkout.machine);
+}
+
+/// A turn that writes a file and runs a command, all of which carry `word`.
+#[track_caller]
+fn work(cli: Cli, checkout: &Checkout, resume: Option<&str>, word: &str) -> Turn {
+    let [prompt, content, command, _, reply] = traces(word);
+    let file = format!("{word}.txt");
+    let steps = [Think("One step at a time."), Write(&file, &content), Shell(&command), Say(&reply)];
+    let turn = cli.turn(checkout, resume, &prompt, &steps);
+    // The command reads the file by a relative path, so this shows that the agent works in this folder.
+    turn.assert_sent(&traces(word)[..4]);
+    turn
+}
+
+/// The prompt, the two tool calls, the command's output and the reply of a turn.
+fn traces(word: &str) -> [String; 5] {
+    [
+        format!("Please add {word}"),
+        format!("fresh {word}"),
+        format!("tr a-z A-Z < {word}.txt"),
+        format!("FRESH {}", word.to_uppercase()),
+        format!("I added {word}."),
+    ]
+}
+
+/// Asserts that the model was sent these turns, whole, in order and once.
+#[track_caller]
+fn assert_history(turn: &Turn, words: &[&str]) {
+    turn.assert_sent(&words.iter().flat_map(|word| traces(word)).collect::<Vec<_>>());
+    for word in words {
+        let [.., reply] = traces(word);
+        assert_eq!(turn.sent.matches(&reply).count(), 1, "{}", turn.sent);
+    }
+}
+
+fn a_chat_goes_there_and_back(cli: Cli) {
+    let (a, b) = two_machines(cli);
+    let id = work(cli, &a, None, "apples").id;
+    work(cli, &a, Some(&id), "beans");
+    push(&a);
+
+    pull(&b);
+    assert_eq!(b.git("status --porcelain"), "");
+    assert_eq!(cli.listed(&b), [&*id]);
+    let on_b = work(cli, &b, Some(&id), "cherries");
+    assert_history(&on_b, &["apples", "beans"]);
+    assert!(!on_b.sent.contains(a.root.to_str().unwrap()), "{}", on_b.sent);
+    push(&b);
+
+    pull(&a);
+    assert_eq!(a.git("status --porcelain"), "");
+    assert_eq!(cli.listed(&a), [&*id]);
+    assert_history(&work(cli, &a, Some(&id), "dates"), &["apples", "beans", "cherries"]);
+    push(&a);
+
+    pull(&b);
+    assert_history(&cli.turn(&b, Some(&id), "Sum up", &[]), &["apples", "beans", "cherries", "dates"]);
+}
+
+fn both_endings_can_be_resumed(cli: Cli) {
+    let (a, b) = two_machines(cli);
+    let id = work(cli, &a, None, "apples").id;
+    push(&a);
+    pull(&b);
+    work(cli, &a, Some(&id), "beans");
+    work(cli, &b, Some(&id), "cherries");
+    push(&a);
+    b.commit("Work");
+    pull(&b);
+    push(&b);
+    pull(&a);
+
+    for (checkout, own, other) in [(&a, "beans", "cherries"), (&b, "cherries", "beans")] {
+        let listed = cli.listed(checkout);
+        assert!(listed.len() == 2 && listed.contains(&id), "{id} and one more, not {listed:?}");
+        for chat in &listed {
+            let (ending, absent) = if *chat == id { (own, other) } else { (other, own) };
+            let turn = cli.turn(checkout, Some(chat), "Sum up", &[]);
+            assert_history(&turn, &["apples", ending]);
+            assert!(!turn.sent.contains(&traces(absent)[0]), "{}", turn.sent);
+        }
+    }
+}
+
+fn hooks_are_harmless_without_the_binary(cli: Cli) {
+    let (a, _) = two_machines(cli);
+    let clone = machine(&a.machine.world, "visitor").clone_remote("app");
+    let path = std::env::split_paths(&clone.machine.vars["PATH"]);
+    let path = path.filter(|folder| !folder.join(Path::new(BINARY).file_name().unwrap()).exists());
+    let clone = clone.with_var("PATH", std::env::join_paths(path).unwrap());
+
+    let id = work(cli, &clone, None, "apples").id;
+    let turn = cli.turn(&clone, Some(&id), "Sum up", &[]);
+    assert_history(&turn, &["apples"]);
+    assert_eq!(turn.requests.len(), 1, "a hook forced another round");
+    for said in [&turn.sent, &turn.output.stdout, &turn.output.stderr] {
+        assert!(!said.contains("ridealong:"), "{said}");
+    }
+    assert_eq!(clone.git("status --porcelain"), "?? apples.txt\n");
+}
+
+fn a_chat_in_a_subfolder_follows(cli: Cli) {
+    let (a, b) = two_machines(cli);
+    let id = work(cli, &a.at("web"), None, "apples").id;
+    assert_ne!(a.git("status --porcelain .chat-sync"), "", "the agent's hooks did not export");
+    push(&a);
+
+    pull(&b);
+    assert_eq!(cli.listed(&b.at("web")), [&*id]);
+    assert_history(&work(cli, &b.at("web"), Some(&id), "beans"), &["apples"]);
+}
+
+fn secrets_stay_behind(cli: Cli) {
+    let (a, b) = two_machines(cli);
+    let (token, password) = (format!("sb_secret_{}", "ab12".repeat(6)), "marmalade");
+    a.write(".gitignore", ".env\n");
+    a.write(".env", format!("DB_PASSWORD={password}\n"));
+    let (thought, command) =
+        (format!("The key is {token}."), format!("echo {token} {password}; cut -d= -f2 .env"));
+    let steps = [Think(&thought), Shell(&command), Think("It worked."), Say("Signed in.")];
+    let id = cli.turn(&a, None, &format!("Sign in with {token} or {password}"), &steps).id;
+    push(&a);
+    for (path, bytes) in snapshot(&a.root.join(".chat-sync")) {
+        let text = String::from_utf8_lossy(&bytes);
+        assert!(!text.contains(&token) && !text.contains(password), "{}: {text}", path.display());
+    }
+
+    pull(&b);
+    let turn = cli.turn(&b, Some(&id), "Sum up", &[]);
+    turn.assert_sent(&["Sign in with [redacted:", "echo [redacted:", "Signed in.", "Sum up"]);
+}
