@@ -17,10 +17,14 @@ const QUOTES: &[u8] = b"\"'`";
 enum Link {
     /// `=` with no space around it.
     Tight,
+    /// `=` with space around it.
+    Spaced,
     Colon,
     Tag,
-    /// One space after a flag.
+    /// One space after a flag, or after a Dockerfile's `ENV NAME`.
     Space,
+    /// The comma between a call's first two arguments.
+    Argument,
     Other,
 }
 
@@ -47,7 +51,19 @@ fn assignment(text: &[u8], cue: Range<usize>) -> Option<(Range<usize>, Kind, Lin
         return None;
     }
     let (link, value) = link(text, name.clone())?;
-    Some((name.clone(), Kind::of(&text[name])?, link, value))
+    let kind = match (is_among(&text[name.clone()], "key"), byte_before(text, name.start)) {
+        (true, b'?' | b'&') => Kind::Possible,
+        // Prose writes `API key`.
+        (true, b' ') => {
+            Kind::of(&text[run_start(text, name.start - 1, 16, |byte| byte.is_ascii_alphabetic())..name.end])
+                .filter(|kind| *kind != Kind::Possible)
+                .map(|_| Kind::Secret)?
+        }
+        _ => Kind::of(&text[name.clone()])?,
+    };
+    // `b"..."` and `r"..."` are strings too.
+    let has_prefix = b"bru".contains(&byte(text, value)) && QUOTES.contains(&unescaped(text, value + 1).0);
+    Some((name, kind, link, value + usize::from(has_prefix)))
 }
 
 /// What joins a name to its value, and where that value starts.
@@ -58,11 +74,17 @@ fn link(text: &[u8], name: Range<usize>) -> Option<(Link, usize)> {
     let after = |len: usize| skip(text, at + len, b" \t");
     let is_flag = text[name.start..].starts_with(b"--");
     let is_quote = |at| QUOTES.contains(&unescaped(text, at).0);
+    let is_first_argument = || {
+        byte_before(text, run_start(text, name.start, 8, |byte| byte == b'\\' || QUOTES.contains(&byte)))
+            == b'('
+    };
     match (byte(text, at), byte(text, at + 1)) {
         (b'=', b'=') | (b':', b':') => None,
         (b'=', b'>') | (b':' | b'?', b'=') => Some((Link::Other, after(2))),
         (b'=', next) if at == name.end && next != b' ' => Some((Link::Tight, at + 1)),
-        (b'=', _) => Some((Link::Other, after(1))),
+        (b'=', _) => Some((Link::Spaced, after(1))),
+        (b'|', b'|') | (b'?', b'?') if is_quote(after(2)) => Some((Link::Other, after(2))),
+        (b':', b'*') if is_at(text, at, ":** ") => Some((Link::Colon, after(3))),
         (b':', _) => {
             // A type may stand between: `password: &str = "..."`.
             let typed =
@@ -72,6 +94,11 @@ fn link(text: &[u8], name: Range<usize>) -> Option<(Link, usize)> {
         }
         (b'>', _) if byte_before(text, name.start) == b'<' => Some((Link::Tag, at + 1)),
         (b',', _) if closed > name.end && is_flag => Some((Link::Other, after(1))),
+        // `getenv("NAME", "default")`, `set("Header", "value")`.
+        (b',', _) if closed > name.end && is_quote(after(1)) && is_first_argument() => {
+            Some((Link::Argument, after(1)))
+        }
+        _ if at == name.end + 1 && text[..name.start].ends_with(b"ENV ") => Some((Link::Space, at)),
         _ if is_flag && at > closed => {
             // A help text lines its descriptions up, and prose quotes the flag.
             let link = if at == name.end + 1 { Link::Space } else { Link::Other };
@@ -113,16 +140,21 @@ pub fn find(text: &[u8], cue: Range<usize>) -> Option<(Range<usize>, &'static st
         (false, _) => trim_end(text, at, bare_end(text, at, limit, b" \"'`")),
     };
     let end = end_within(JUDGED);
-    let form = if is_variable {
-        Form::Variable
-    } else if is_quoted || link == Link::Tag || in_query && link == Link::Tight {
-        Form::Quoted
-    } else if link == Link::Space
-        || (link == Link::Colon || link == Link::Tight) && is_alone(text, name_range.start..end)
-    {
-        Form::Setting
-    } else {
-        Form::Loose
+    let form = match link {
+        _ if is_variable => Form::Variable,
+        Link::Argument => Form::Loose,
+        _ if is_quoted => Form::Quoted,
+        Link::Tag => Form::Quoted,
+        Link::Tight if in_query => Form::Quoted,
+        Link::Space if kind == Kind::Password || names::is_variable(name) => Form::Setting,
+        Link::Colon | Link::Tight if is_alone(text, name_range.start..end) => Form::Setting,
+        // An INI file has this at the margin, where code seldom does.
+        Link::Spaced
+            if line_before(text, name_range.start).is_empty() && is_alone(text, name_range.start..end) =>
+        {
+            Form::Setting
+        }
+        _ => Form::Loose,
     };
     // `arn:aws:secret:name` and minified code have no space after the colon, and `<password>` may be a blank.
     if form == Form::Loose && text[name_range.end..at] == *b":" && kind != Kind::Authorization
@@ -140,7 +172,11 @@ pub fn find(text: &[u8], cue: Range<usize>) -> Option<(Range<usize>, &'static st
 
 /// Whether its line has nothing else but indentation, a line number, a dotted path and a comment.
 fn is_alone(text: &[u8], setting: Range<usize>) -> bool {
-    let before = line_before(text, setting.start);
+    let line = line_before(text, setting.start);
+    // `grep -n` leads with a file's name and a number.
+    let number = line.windows(2).position(|pair| pair[0].is_ascii_digit() && pair[1] == b':');
+    let before = &line
+        [number.filter(|&at| line[..at].iter().any(|byte| b"./".contains(byte))).map_or(0, |at| at + 2)..];
     let path = before.iter().rev().take_while(|&&byte| is_name_byte(byte) || byte == b'.').count();
     let after = skip(text, setting.end, b" \t");
     !before[..before.len() - path].iter().any(|byte| byte.is_ascii_alphabetic() || b"/*(".contains(byte))

@@ -41,8 +41,8 @@ impl Cue {
             Self::Bearer => (assignment::bearer(text, at)?, "authorization"),
             Self::Url => (url::password(text, at.end)?, "url-password"),
             Self::Command => (command::password(text, at)?, "password"),
-            Self::KeyArmour => (private_key::from_armour(text, at)?, "private-key"),
-            Self::KeyBody => (private_key::from_body(text, at), "private-key"),
+            Self::KeyArmour => (private_key::from_armour(text, at)?, private_key::RULE),
+            Self::KeyBody => (private_key::from_body(text, at), private_key::RULE),
             Self::Known { whole_word } => (known::find(text, at, whole_word)?, "known-secret"),
             Self::Media => return None,
         };

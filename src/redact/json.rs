@@ -3,14 +3,16 @@
 //! The record is first searched as it is written. Only a string in which a rule could apply is decoded.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use memchr::memmem;
 
+use super::cues::Cue;
 use super::named::{Form, secret_part};
 use super::names::Kind;
 use super::sealed::{is_sealed_string, is_signed_block, is_tool_input, unscannable_block};
 use super::values::is_wordy;
-use super::{Finding, Redacted, Redactor, replace, text};
+use super::{Finding, Redacted, Redactor, private_key, replace, text};
 use crate::files::json::{Edit, Json, Node, quote};
 
 /// JSON in a string, in JSON in a string, and so on: deeper than this it is redacted as text.
@@ -18,6 +20,8 @@ const MAX_NESTING: usize = 8;
 /// A longer string is decoded piece by piece, to learn whether it needs decoding whole.
 const PIECE: usize = 1 << 20;
 const PIECE_OVERLAP: usize = 1 << 16;
+/// A longer item of an array is more than one line of a key.
+const MAX_KEY_LINE: usize = 200;
 
 const ATTACHMENT_NOTE: &str = "[An attachment was left out here: it could not be scanned for secrets.]";
 
@@ -111,15 +115,52 @@ impl Walk<'_, '_> {
             self.count += redacted.count;
             self.edit.replace_string(node, &redacted.text);
         }
+        self.pass(node);
+    }
+
+    fn pass(&mut self, node: Node<'_>) {
         if self.suspect < node.range().end {
             self.seek(node.range().end);
         }
     }
 
+    /// Where the items start that are lines of a private key. Patches and notebooks keep a string per line.
+    fn key_lines(&self, array: Node<'_>) -> Vec<usize> {
+        if !array.is_array() || !array.children().nth(1).is_some_and(Node::is_string) {
+            return Vec::new();
+        }
+        let (raw, mut keys) = (array.raw().as_bytes(), Vec::<Range<usize>>::new());
+        self.redactor.cues.search(raw, 0, |cue, at| {
+            if matches!(cue, Cue::KeyArmour | Cue::KeyBody)
+                && keys.last().is_none_or(|key| key.end <= at.start)
+            {
+                keys.extend(cue.secret(raw, at).map(|key| key.range));
+            }
+            false
+        });
+        let is_line = |item: &Node<'_>| {
+            let (start, end) =
+                (item.range().start - array.range().start, item.range().end - array.range().start);
+            let key = keys.get(keys.partition_point(|key| key.end <= start));
+            let is_part = key.is_some_and(|key| key.start < end && (key.start < start || key.end > end));
+            is_part
+                && (1..=MAX_KEY_LINE).contains(&item.word().len())
+                && !item.word().starts_with(text::MARKER)
+        };
+        array.children().filter(is_line).map(|item| item.range().start).collect()
+    }
+
     fn children(&mut self, parent: Node<'_>) {
         // In `["--password", "x"]` and `{"name": "PASSWORD", "value": "x"}`, a value is named by the one before.
         let mut before: Option<Node<'_>> = None;
+        let mut key_lines = self.key_lines(parent).into_iter().peekable();
         for child in parent.children() {
+            if key_lines.next_if_eq(&child.range().start).is_some() {
+                self.edit.replace_string(child, &format!("{}{}]", text::MARKER, private_key::RULE));
+                self.count += 1;
+                self.pass(child);
+                continue;
+            }
             let is_suspect = self.suspect < child.range().end;
             if !is_suspect && before.is_none() {
                 continue;
@@ -179,9 +220,10 @@ impl Walk<'_, '_> {
     fn scalar(&self, node: Node<'_>, name: Option<&str>) -> Option<Redacted<'static>> {
         let named =
             name.filter(|name| name.len() <= 128).and_then(|name| Some((name, Kind::of(name.as_bytes())?)));
-        if named.is_none()
-            && (!node.is_string() || node.word().len() > PIECE && self.redactor.is_clean(node.word()))
-        {
+        // The record's own numbers must stay numbers.
+        let is_data = node.is_string()
+            || self.nesting > 0 && node.raw().starts_with(|first: char| first.is_ascii_digit());
+        if named.is_none() && (!is_data || node.word().len() > PIECE && self.redactor.is_clean(node.word())) {
             return None;
         }
         let value = node.string().unwrap_or(node.raw().into());

@@ -9,7 +9,7 @@ use super::values::{is_location, is_stand_in, is_wordy, looks_random, words};
 /// A value is judged by this many bytes, which keeps a run of names linear.
 pub const JUDGED: usize = 256;
 /// What a message about a password has, and a passphrase mostly lacks.
-const SENTENCE_WORDS: &str = "is be must the a to of not no or and for too if in at enter required invalid \
+const SENTENCE_WORDS: &str = "is be must the a to of not no or and for too if in at enter required requires invalid \
     with when will flag flags option options argument arguments parameter";
 
 /// How a value is given, which says how likely it is to be data and not code or prose.
@@ -52,17 +52,19 @@ fn is_secret(name: &[u8], kind: Kind, form: Form, value: &[u8]) -> bool {
     let is_plausible = match (kind, form) {
         (_, Form::Variable) if name.starts_with(b"--") && echoes_name() => false,
         (Kind::Password, Form::Variable) => true,
-        (Kind::Password, Form::Quoted) => {
+        (Kind::Password | Kind::Phrase, Form::Quoted) => {
             let is_phrase = || value[0].is_ascii_lowercase() && is_wordy(value) && !has_word(SENTENCE_WORDS);
             let is_label = is_wordy(value) && !value.is_ascii() || value.ends_with(b":");
             !echoes_name() && !is_label && (!has_space || is_phrase())
         }
-        (Kind::Password, Form::Setting) => {
+        (Kind::Password | Kind::Phrase, Form::Setting) => {
             let is_type = value[0].is_ascii_uppercase() && is_wordy(value) && words(value).count() > 1;
-            !echoes_name() && !is_code(value) && !is_type && !is_among(value, SENTENCE_WORDS)
+            let is_expression =
+                is_code(value) && !value.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
+            !echoes_name() && !is_expression && !is_type && !is_among(value, SENTENCE_WORDS)
         }
         (Kind::Password, Form::Loose) => value.len() >= 6 && has_digit && !is_code(value),
-        (Kind::Secret, Form::Variable) => {
+        (Kind::Secret | Kind::Phrase, Form::Variable) => {
             // `AUTH=oidc` chooses a method.
             let may_be_mode = is_among(words(name).next_back().unwrap_or_default(), "auth credentials pwd");
             !has_space
@@ -73,7 +75,9 @@ fn is_secret(name: &[u8], kind: Kind, form: Form, value: &[u8]) -> bool {
         (Kind::Secret, Form::Setting) if names::is_variable(name) && contains(name, "secret") => {
             value.len() >= 6 && !echoes_name() && !is_code(value)
         }
-        (Kind::Secret, _) => value.len() >= 12 && !is_number && is_issued(value) && !is_code(value),
+        (Kind::Secret | Kind::Phrase, _) => {
+            value.len() >= 12 && !is_number && is_issued(value) && !is_code(value)
+        }
         _ => {
             let is_long_and_random = value.len() >= 20 && has_digit && !is_number && looks_random(value);
             is_long_and_random && is_issued(value) && (form == Form::Quoted || !is_code(value))
@@ -95,7 +99,9 @@ pub fn is_issued(value: &[u8]) -> bool {
 /// Whether a value without quotes is an expression.
 fn is_code(value: &[u8]) -> bool {
     let is_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_.:?&*".contains(byte);
-    let is_path = value.iter().all(is_name) && value.iter().any(|byte| b"._:&".contains(byte));
+    let is_member = |pair: &[u8]| b".:".contains(&pair[0]) && !pair[1].is_ascii_digit();
+    let is_path = value.iter().all(is_name)
+        && (value[0] == b'&' || value.contains(&b'_') || value.windows(2).any(is_member));
     let head = value.iter().take_while(|byte| is_name(byte) || **byte == b'!').count();
     let is_call = b"([<{".contains(&byte(value, head)) || value[head..].starts_with(b"->");
     is_call

@@ -9,8 +9,10 @@ pub const CUES: &[&str] = &["pass", "pwd", "secret", "token", "key", "credential
 /// Words that may follow the telling one, as in `API_KEY_PROD`.
 const SUFFIXES: &str = "base value prod production dev staging test live local old new hex";
 
-const SECRET_KEYS: &str = "api secret private access auth signing encryption master license licence client \
+const SECRET_KEYS: &str = "api private access auth signing encryption master license licence client \
     account app admin service role subscription shared session consumer deploy write hmac jwt";
+
+const PHRASES: &str = "client jwt app api session cookie webhook signing auth token shared";
 
 /// Tokens that mark a place or a piece of syntax.
 const PLAIN_TOKENS: &str = "page next continuation pagination cursor sync cancel cancellation start end last \
@@ -21,6 +23,8 @@ const PLAIN_TOKENS: &str = "page next continuation pagination cursor sync cancel
 pub enum Kind {
     /// Chosen by a person, so it may be any word.
     Password,
+    /// An application's own secret, which a person may have chosen too.
+    Phrase,
     /// Usually issued, and then random.
     Secret,
     /// A scheme, then a credential.
@@ -33,6 +37,7 @@ pub enum Kind {
 impl Kind {
     /// Judges by the last word, since `token_count` and `password_file` hold no secret.
     pub fn of(name: &[u8]) -> Option<Self> {
+        // `AWS::IAM::AccessKey` is a type.
         if name.windows(2).any(|pair| pair == b"::") {
             return None;
         }
@@ -48,6 +53,10 @@ impl Kind {
             let owners =
                 "db database mysql pg postgres redis smtp mail email ftp ssh admin root user auth proxy";
             Some(if is_among(before, owners) { Self::Password } else { Self::Secret })
+        } else if ends_with("secret") && is_among(stem("secret"), PHRASES)
+            || ends_with("key") && is_among(stem("key"), "secret")
+        {
+            Some(Self::Phrase)
         } else if ends_with("secret") || is_among(last, "credential credentials auth") {
             Some(Self::Secret)
         } else if ends_with("token") {
@@ -67,7 +76,7 @@ impl Kind {
     pub fn rule(self) -> &'static str {
         match self {
             Self::Password => "password",
-            Self::Secret | Self::Possible => "secret",
+            Self::Phrase | Self::Secret | Self::Possible => "secret",
             Self::Authorization => "authorization",
             Self::Cookie => "cookie",
         }

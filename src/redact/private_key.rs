@@ -5,6 +5,8 @@ use std::ops::Range;
 use super::text::{byte, is_base64, run_end, run_start, skip};
 use super::values::looks_random;
 
+pub const RULE: &str = "private-key";
+
 /// What the first line of a key has, whatever its secret: PKCS #1, PKCS #8, SEC 1, Ed25519 and OpenSSH.
 pub const BODY_CUES: &[&str] = &[
     "IBAAKCAQEA",

@@ -1,6 +1,7 @@
 //! The parts of a record that are not text: signatures, ciphertext, images and other attachments.
 
 use super::shapes::Alphabet;
+use super::text::is_media_type_byte;
 use crate::files::json::Node;
 
 const MEDIA_TYPE_KEYS: [&str; 6] = ["media_type", "mediaType", "mimeType", "mime_type", "mime", "type"];
@@ -16,6 +17,7 @@ pub(super) fn is_signed_block(node: Node<'_>) -> bool {
         && match node.get("type").word() {
             "thinking" => is_sealed_string(node.get("signature")),
             "redacted_thinking" => is_sealed_string(node.get("data")),
+            "reasoning" => is_sealed_string(node.get("metadata").get("anthropic").get("signature")),
             _ => false,
         }
 }
@@ -75,7 +77,9 @@ fn media_type<'a>(holder: Node<'a>) -> Option<&'a str> {
 /// The media type of a string that is one base64 `data:` URL and nothing more.
 fn data_url_type<'a>(node: Node<'a>) -> Option<&'a str> {
     let (head, data) = node.word().strip_prefix("data:")?.split_once(',')?;
-    head.strip_suffix(";base64").filter(|_| !head.contains(' ') && is_encoded(data))
+    let media_type = head.strip_suffix(";base64")?.split(';').next()?;
+    (media_type.bytes().all(|byte| is_media_type_byte(byte) || byte == b'\\') && is_encoded(data))
+        .then_some(media_type)
 }
 
 fn is_encoded(text: &str) -> bool {

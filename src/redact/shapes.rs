@@ -150,6 +150,9 @@ pub static SHAPES: &[Shape] = &[
     sure("postman-key", "PMAK-", UrlSafe, 59),
     if_random("hubspot-token", "pat-na1- pat-eu1-", UrlSafe, 36),
     sure("mapbox-token", "sk.eyJ", Dotted, 60),
+    // A key's first line in base64, as Kubernetes keeps it.
+    sure("private-key", "LS0tLS1CRUdJTiBQUklW LS0tLS1CRUdJTiBSU0EgUFJJ LS0tLS1CRUdJTiBFQyBQUklW", Base64, 60),
+    sure("private-key", "LS0tLS1CRUdJTiBPUEVOU1NI", Base64, 60),
     sure("jwt", "eyJ", Dotted, 40),
 ];
 

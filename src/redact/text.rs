@@ -139,6 +139,10 @@ pub fn is_base64(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'=')
 }
 
+pub fn is_media_type_byte(byte: u8) -> bool {
+    byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"/.+-".contains(&byte)
+}
+
 pub fn is_rule_name_byte(byte: u8) -> bool {
     matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-')
 }
@@ -155,7 +159,7 @@ pub fn untouchable(text: &[u8]) -> Vec<Range<usize>> {
         (byte(text, end) == b']').then_some(start..end + 1)
     });
     let images = memmem::find_iter(text, "data:image/").filter_map(|start| {
-        let kind_end = run_end(text, start, 40, |byte| byte != b';' && byte != b'[');
+        let kind_end = run_end(text, start + "data:".len(), 40, is_media_type_byte);
         let data = is_at(text, kind_end, ";base64,").then_some(kind_end + 8)?;
         Some(data..run_end(text, data, usize::MAX, is_base64))
     });

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::text::run_end;
+use super::text::{is_among, is_base64, run_end};
 use super::values::{is_stand_in, looks_random};
 
 const MAX_AUTHORITY: usize = 512;
@@ -10,8 +10,23 @@ const MAX_AUTHORITY: usize = 512;
 /// What stands between `://`, which ends at `start`, and the host. People leave `@`, `#` and `?` in
 /// passwords unencoded, so it runs to the last `@`.
 pub fn user_info(text: &[u8], start: usize) -> Option<Range<usize>> {
-    let end = run_end(text, start, MAX_AUTHORITY, |byte| byte > b' ' && !b"/\"'`\\".contains(&byte));
-    Some(start..start + memchr::memrchr(b'@', &text[start..end])?)
+    let end = run_end(text, start, MAX_AUTHORITY, |byte| byte > b' ' && !b"\"'`\\".contains(&byte));
+    let url = &text[start..end];
+    let authority = url.split(|&byte| byte == b'/').next()?;
+    // What follows a colon and is no port is a password, though a slash cuts it.
+    let is_cut = || {
+        authority.splitn(2, |&byte| byte == b':').nth(1).is_some_and(|port| {
+            !port.iter().all(u8::is_ascii_digit)
+                && port.iter().all(|&byte| is_base64(byte))
+                && !is_among(port, "port")
+        })
+    };
+    Some(
+        start
+            ..start
+                + memchr::memrchr(b'@', authority)
+                    .or_else(|| memchr::memchr(b'@', url).filter(|_| is_cut()))?,
+    )
 }
 
 pub fn password(text: &[u8], start: usize) -> Option<Range<usize>> {

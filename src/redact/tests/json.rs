@@ -66,6 +66,22 @@ fn a_signed_block_with_a_secret_goes_whole() {
 }
 
 #[test]
+fn a_key_is_found_in_a_list_of_lines() {
+    let armour = |edge| format!("+-----{edge} PRIVATE KEY-----");
+    let key = [
+        armour("BEGIN"),
+        format!("+{}", random(64)),
+        format!("+{}", random(65)),
+        format!("+{}=", random(11)),
+        armour("END"),
+    ];
+    for part in [&key[..], &key[..3], &key[1..]] {
+        let patch = |lines: &[String]| json!({"lines": ([&["@@ -0,0".to_owned()], lines, &["+done".to_owned()]].concat())});
+        assert_eq!(redacted(&patch(part)), patch(&vec!["[redacted:private-key]".to_owned(); part.len()]));
+    }
+}
+
+#[test]
 fn an_attachment_becomes_a_note() {
     let url = "data:application/pdf;base64,JVBERi0x";
     let blocks = redacted(&json!([

@@ -62,6 +62,13 @@ fn a_value_is_found_escaped_and_encoded() {
 }
 
 #[test]
+fn a_number_is_found_in_json_that_a_tool_printed() {
+    let line = r#"{"size":902105,"output":"[902105]"}"#;
+    let expected = r#"{"size":902105,"output":"[\"[redacted:known-secret]\"]"}"#;
+    assert_eq!(redact_json(&from_env_file("DOOR_PASSWORD=902105"), line), expected);
+}
+
+#[test]
 fn hundreds_of_values_are_all_found() {
     let mut known = KnownSecrets::default();
     let values: Vec<_> = (20..620).map(random).collect();

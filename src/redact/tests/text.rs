@@ -45,7 +45,7 @@ fn a_token_is_found_after_escapes_and_colours() {
 #[test]
 fn named_values_are_found() {
     for place in SECRET_PLACES {
-        for secret in ["marmalade", "monkey", "Change2024!", &random(24)] {
+        for secret in ["marmalade", "monkey", "Change2024!", "Summer.2024", "plum_kettle", &random(24)] {
             assert_hides(place, secret);
         }
     }
@@ -56,6 +56,7 @@ fn named_values_are_found() {
     assert_hides("password = \"§\"", "one\\\"two\\\\");
     assert_hides("password = \"§\"", "plum kettle river stamp");
     assert_hides("mysql://app:§@db/app", "p@ss#9");
+    assert_hides("mysql://app:§@db/app", "ab/cd+9");
     assert_hides("API_TOKEN=§ next", &random(5000));
 }
 
