@@ -16,3 +16,4 @@ pub fn named(name: &str) -> Option<&'static Agent> {
 
 pub mod claude;
 pub mod codex;
+pub mod config;

@@ -1,10 +1,12 @@
 //! Reading and writing files so that a kill or a full disk at any point damages nothing.
 
+pub mod front_matter;
 pub mod json;
 pub mod jsonc;
 pub mod lines;
 mod lock;
 mod read;
+pub mod toml_document;
 mod write;
 
 pub use lock::Lock;
