@@ -8,6 +8,7 @@ pub mod cli;
 // Wiring
 
 // Jobs
+pub mod config;
 
 // Agents
 pub mod agents;

@@ -1,6 +1,7 @@
 //! The command line: a file per command, and the only code that prints or reads the environment.
 
 mod completions;
+mod config;
 mod ui;
 
 use std::process::ExitCode;
@@ -21,11 +22,12 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Config(config::Args),
     Completions(completions::Args),
 }
 
 pub fn main() -> ExitCode {
-    let command = Cli::parse().command;
+    let command = Cli::try_parse().unwrap_or_else(|error| config::exit_on(&error)).command;
     let ui = Ui::default();
     read_machine().and_then(|machine| dispatch(command, &machine, &ui)).unwrap_or_else(|error| {
         ui.error(&error);
@@ -33,8 +35,9 @@ pub fn main() -> ExitCode {
     })
 }
 
-fn dispatch(command: Command, _machine: &Machine, ui: &Ui) -> Result<ExitCode> {
+fn dispatch(command: Command, machine: &Machine, ui: &Ui) -> Result<ExitCode> {
     match command {
+        Command::Config(args) => config::run(args, machine, ui),
         Command::Completions(args) => completions::run(&args, ui),
     }
 }

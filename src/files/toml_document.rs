@@ -3,7 +3,7 @@
 use serde_json::Value;
 use similar::{Algorithm, ChangeTag, capture_diff_slices};
 use toml_edit::visit_mut::{self, VisitMut};
-use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, RawString, Table};
+use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, Key, RawString, Table};
 
 use crate::error::{Error, Result};
 
@@ -52,15 +52,36 @@ impl Document {
         &self.value
     }
 
-    /// Replaces the value at `path`, or adds it with any tables that lead to it. One past the last index of an
-    /// array appends.
+    pub fn get(&self, path: &[&str]) -> Option<&Value> {
+        super::jsonc::value_at(&self.value, path)
+    }
+
+    /// Appends to the array at `path`, which is added if it is absent.
+    pub fn push(&mut self, path: &[&str], value: &Value) -> Result<()> {
+        match self.get(path).map(|items| items.as_array().map(Vec::len)) {
+            Some(Some(len)) if len > 0 => self.set(&[path, &[&len.to_string()]].concat(), value),
+            Some(None) => Err(mismatch(path)),
+            _ => self.set(path, &serde_json::json!([value])),
+        }
+    }
+
+    /// Replaces the value at `path`, or adds it with any tables that lead to it.
     pub fn set(&mut self, path: &[&str], value: &Value) -> Result<()> {
+        self.place(path, value, true)
+    }
+
+    /// As [`Self::set`], but a table is written on one line.
+    pub fn set_inline(&mut self, path: &[&str], value: &Value) -> Result<()> {
+        self.place(path, value, false)
+    }
+
+    fn place(&mut self, path: &[&str], value: &Value, headers: bool) -> Result<()> {
         let Some((key, parent)) = path.split_last() else { return Err(mismatch(path)) };
         let Some(container) = find(self.tree.as_item_mut(), parent) else {
             return self.set(parent, &serde_json::json!({ *key: value }));
         };
         let mut item = match container {
-            Item::Table(table) if !table.is_dotted() => block(value, path.len()),
+            Item::Table(table) if headers && !table.is_dotted() => block(value, path.len()),
             Item::ArrayOfTables(_) => block(value, 1),
             _ => Item::Value(inline(value)),
         };
@@ -91,10 +112,11 @@ impl Document {
         Ok(())
     }
 
-    /// Removes a key or an element. Comments on the lines above a table stay.
+    /// Removes a key or an element. Comments on the lines above it stay.
     pub fn remove(&mut self, path: &[&str]) -> Result<()> {
         let Some((key, parent)) = path.split_last() else { return Ok(()) };
         let index = key.parse::<usize>().unwrap_or(usize::MAX);
+        self.lift_comment(parent, key);
         let mut removed = match find(self.tree.as_item_mut(), parent) {
             Some(Item::ArrayOfTables(tables)) if index < tables.len() => Item::Table(tables.remove(index)),
             Some(Item::Value(toml_edit::Value::Array(items))) if index < items.len() => {
@@ -134,6 +156,25 @@ impl Document {
             table.decor_mut().set_prefix(above.take().unwrap_or_else(|| "\n".into()));
         });
         self.tree.set_trailing(above.unwrap_or_default());
+    }
+
+    /// Hands the comment above a key to whatever follows that key.
+    fn lift_comment(&mut self, parent: &[&str], key: &str) -> Option<()> {
+        let table = find(self.tree.as_item_mut(), parent)?.as_table_mut()?;
+        let above =
+            |key: &Key| key.leaf_decor().prefix().and_then(RawString::as_str).unwrap_or_default().to_owned();
+        let (comment, position) =
+            (table.key(key).map(above).filter(|text| text.contains('#'))?, table.position());
+        let next =
+            table.iter().skip_while(|(name, _)| *name != key).skip(1).find(|(_, item)| item.is_value());
+        match next.map(|(name, _)| name.to_owned()) {
+            Some(next) => {
+                let joined = comment + &above(table.key(&next)?);
+                table.key_mut(&next)?.leaf_decor_mut().set_prefix(joined);
+            }
+            None => self.keep_comment(position, comment),
+        }
+        Some(())
     }
 
     /// Hands a removed table's comment to the table after it, or to the end of the file.
@@ -240,7 +281,7 @@ fn present(map: &serde_json::Map<String, Value>) -> impl Iterator<Item = (&str, 
 }
 
 fn mismatch(path: &[&str]) -> Error {
-    Error::new(format!("`{}` is not a table", path.join(".")))
+    Error::new(format!("`{}` has the wrong type", path.join(".")))
         .hint("correct the file, then run the command again")
 }
 

@@ -67,6 +67,10 @@ impl Draft {
         Ok(Self { file, target: target.to_owned() })
     }
 
+    pub fn as_file(&self) -> &fs::File {
+        self.file.as_file()
+    }
+
     /// Puts the file in place, over whatever is there.
     pub fn replace(self) -> Result<()> {
         self.file.persist(&self.target).map(drop).map_err(io::Error::from).at(&self.target)

@@ -88,18 +88,27 @@ impl Repo {
 
     /// Runs the `git` program, for what needs the person's credentials, signing or hooks.
     pub fn run_git(&self, args: &[&str]) -> Result<Vec<u8>> {
-        let output = Command::new("git").args(args).current_dir(&self.root).stdin(Stdio::null()).output();
-        let output = output.at("git").hint("install git, and put it on PATH")?;
-        if !output.status.success() {
-            let said = if output.stderr.is_empty() { &output.stdout } else { &output.stderr };
-            return Err(Error::new(format!(
-                "`git {}` failed: {}",
-                args[0],
-                String::from_utf8_lossy(said).trim()
-            )));
-        }
-        Ok(output.stdout)
+        run_git(&self.root, args)
     }
+}
+
+/// Clones into the empty folder `into`.
+pub fn clone(url: &str, into: &Path, from: &Path) -> Result<()> {
+    run_git(from, &["clone", "--quiet", "--", url, &into.to_string_lossy()]).map(drop)
+}
+
+fn run_git(folder: &Path, args: &[&str]) -> Result<Vec<u8>> {
+    let output = Command::new("git").args(args).current_dir(folder).stdin(Stdio::null()).output();
+    let output = output.at("git").hint("install git, and put it on PATH")?;
+    if !output.status.success() {
+        let said = if output.stderr.is_empty() { &output.stdout } else { &output.stderr };
+        return Err(Error::new(format!(
+            "`git {}` failed: {}",
+            args[0],
+            String::from_utf8_lossy(said).trim()
+        )));
+    }
+    Ok(output.stdout)
 }
 
 /// libgit2 refuses the older way of marking a partial clone, although it reads one well.

@@ -73,6 +73,11 @@ impl Redactor {
         redacted
     }
 
+    /// Where the secrets in `text` lie, for a caller that replaces them in its own way.
+    pub fn locate(&self, text: &str) -> Vec<Range<usize>> {
+        self.find(text).into_iter().map(|finding| finding.range).collect()
+    }
+
     /// The secrets in `text`, in order and apart.
     fn find(&self, text: &str) -> Vec<Finding<'_>> {
         let (mut findings, mut covered) = (Vec::new(), 0);

@@ -4,6 +4,7 @@
 mod support;
 
 mod completions;
+mod config;
 
 #[cfg(target_os = "linux")]
 mod real;

@@ -100,6 +100,15 @@ impl Fallback {
 }
 
 impl Dialect {
+    /// Each file has a folder of its own, among the agent's skills.
+    pub fn is_skill(&self) -> bool {
+        self.suffix.starts_with('/')
+    }
+
+    pub fn is_verbatim(&self) -> bool {
+        matches!(self.fields, Fields::AllBut([]))
+    }
+
     fn keeps(&self, key: &str) -> bool {
         match self.fields {
             Fields::Only(kept) => kept.contains(&key),
@@ -157,25 +166,20 @@ impl Dialect {
 
 /// Whether a page does more than instruct: it sets tools, hooks or modes, runs a shell or inlines outside files.
 pub fn acts(page: &Page) -> bool {
+    #[rustfmt::skip]
     const DESCRIPTIVE: &[&str] = &[
-        "name",
-        "description",
-        "argument-hint",
-        "model",
-        "color",
-        "license",
-        "metadata",
-        "version",
-        "when_to_use",
-        "compatibility",
-        "temperature",
-        "top_p",
+        "name", "description", "argument-hint", "model", "color", "license", "metadata", "version", "when_to_use",
+        "compatibility", "temperature", "top_p",
     ];
-    let inlines = |word: &str| ["@~", "@/", "@.", "@{"].iter().any(|start| word.starts_with(start));
     page.fields.keys().any(|key| !DESCRIPTIVE.contains(&key.as_str()))
         || ["!`", "```!", "!{"].iter().any(|shell| page.body.contains(shell))
-        || page
-            .body
-            .split_whitespace()
-            .any(|word| inlines(word) || word.starts_with('@') && word.contains(".."))
+        || inlines_outside_files(&page.body)
+}
+
+/// Whether `text` has an `@path`, which agents replace with the file, that may reach a hidden or outside one.
+pub fn inlines_outside_files(text: &str) -> bool {
+    text.match_indices('@').filter(|&(at, _)| !text[..at].ends_with(char::is_alphanumeric)).any(|(at, _)| {
+        let path = text[at + 1..].split([' ', '\n', '@']).next().unwrap_or_default().trim_start_matches("./");
+        path.starts_with(['~', '/', '.', '{']) || path.contains("/.")
+    })
 }

@@ -67,10 +67,7 @@ impl Document {
     }
 
     pub fn get(&self, path: &[&str]) -> Option<&Value> {
-        path.iter().try_fold(&self.value, |value, key| match value {
-            Value::Array(items) => items.get(key.parse::<usize>().ok()?),
-            _ => value.get(key),
-        })
+        value_at(&self.value, path)
     }
 
     /// Replaces the value at `path`, or adds it with any objects that lead to it.
@@ -80,13 +77,19 @@ impl Document {
             (Some(_), _) | (_, None) => {
                 self.edit(path, |text, node| splice::replace(text, node.start()..node.end(), value))
             }
-            (None, Some((key, parent))) => match self.get(parent) {
-                None => self.set(parent, &json!({ *key: value })),
-                Some(Value::Object(_)) => {
-                    self.edit(parent, |text, node| Container::new(text, node).append(Some(key), value))
-                }
-                Some(_) => Err(mismatch(parent, "an object")),
-            },
+            (None, Some((key, parent))) => self.extend(parent, &[(key, value)]),
+        }
+    }
+
+    /// Adds keys that the object at `path` lacks, all in one pass over the text.
+    pub fn extend(&mut self, path: &[&str], entries: &[(&str, &Value)]) -> Result<()> {
+        match self.get(path) {
+            None => self.set(path, &entries.iter().map(|&(key, value)| (key, value.clone())).collect()),
+            Some(Value::Object(_)) => {
+                let entries: Vec<_> = entries.iter().map(|&(key, value)| (Some(key), value)).collect();
+                self.edit(path, |text, node| Container::new(text, node).append(&entries))
+            }
+            Some(_) => Err(mismatch(path, "an object")),
         }
     }
 
@@ -95,7 +98,7 @@ impl Document {
         match self.get(path) {
             None => self.set(path, &json!([value])),
             Some(Value::Array(_)) => {
-                self.edit(path, |text, node| Container::new(text, node).append(None, value))
+                self.edit(path, |text, node| Container::new(text, node).append(&[(None, value)]))
             }
             Some(_) => Err(mismatch(path, "an array")),
         }
@@ -156,6 +159,13 @@ impl Document {
         *self = Self { bom: self.bom, ..Self::parse(&changed)? };
         Ok(())
     }
+}
+
+pub(super) fn value_at<'a>(root: &'a Value, path: &[&str]) -> Option<&'a Value> {
+    path.iter().try_fold(root, |value, key| match value {
+        Value::Array(items) => items.get(key.parse::<usize>().ok()?),
+        _ => value.get(key),
+    })
 }
 
 fn tree(text: &str) -> Result<Option<Node<'_>>> {

@@ -28,11 +28,17 @@ impl<'a> Container<'a> {
         Self { text, inside: node.start() + 1..node.end() - 1, entries }
     }
 
-    pub fn append(&self, key: Option<&str>, value: &Value) -> String {
+    pub fn append(&self, entries: &[(Option<&str>, &Value)]) -> String {
         let (text, newline) = (self.text, newline(self.text));
-        let label = key.map(|key| format!("{}: ", Value::from(key))).unwrap_or_default();
-        let inline = format!("{label}{value}");
-        let own_line = |indent: &str| format!("{newline}{indent}{label}{}", pretty(text, indent, value));
+        let joined = |separator, spell: &dyn Fn(String, &Value) -> String| {
+            let label =
+                |key: Option<&str>| key.map(|key| format!("{}: ", Value::from(key))).unwrap_or_default();
+            entries.iter().map(|&(key, value)| spell(label(key), value)).collect::<Vec<_>>().join(separator)
+        };
+        let inline = joined(", ", &|label, value| format!("{label}{value}"));
+        let own_line = |indent: &str| {
+            joined(",", &|label, value| format!("{newline}{indent}{label}{}", pretty(text, indent, value)))
+        };
         let mut out = text.to_owned();
         let Some(last) = self.entries.last() else {
             let (start, outer) = (self.inside.start, indent_at(text, self.inside.start));

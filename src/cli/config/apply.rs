@@ -1,0 +1,136 @@
+//! `config apply`.
+
+use std::collections::BTreeMap;
+
+use serde_json::json;
+
+use super::{AgentFilter, Context, DryRun, label};
+use crate::cli::ui::{Ui, count};
+use crate::config::apply::{self, Action, Options, Outcome, Summary};
+use crate::config::render::{Loss, Skip};
+use crate::config::{Checked, Scope};
+use crate::error::Error;
+
+/// Without `--verbose`, a longer list of what was written is left to the totals.
+const SHORT_LIST: usize = 20;
+
+/// Write each enabled agent's files from the source
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    filter: AgentFilter,
+    /// Overwrite hand edits too; `revert` brings them back
+    #[arg(long, short)]
+    force: bool,
+    #[command(flatten)]
+    dry: DryRun,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[arg(long = "no-git-backup", hide = true)]
+    _no_git_backup: bool,
+}
+
+pub fn run(args: &Args, context: &Context) -> Checked<()> {
+    let (scope, ui) = (context.scope()?, context.ui);
+    let options = Options { only: &args.filter.agents, force: args.force, dry_run: args.dry.dry_run };
+    let outcome = apply::apply(context.machine, &scope, options)?;
+    let Outcome { steps, summary, checkpoint, .. } = &outcome;
+    if args.json {
+        let step = |step: &apply::Step| json!({ "path": step.slot.path, "pointer": step.slot.pointer(), "class": step.class, "action": step.action });
+        let steps: Vec<_> = steps.iter().map(step).collect();
+        ui.json(&json!({ "steps": steps, "coverage": summary.coverage, "skips": summary.skips, "checkpoint": checkpoint }));
+    }
+    report_steps(
+        ui,
+        &scope,
+        &outcome,
+        !args.json && (context.verbose || options.dry_run || steps.len() <= SHORT_LIST),
+    );
+    if summary.coverage.is_empty() {
+        ui.warning(
+            &Error::new("no agents are enabled").hint(format!("run {}", scope.command("agent add NAME"))),
+        );
+    } else if !args.json {
+        ui.line(totals(&outcome, options.dry_run));
+        report_coverage(ui, summary);
+    }
+    Ok(())
+}
+
+/// Lists what was done, if asked to. What was left alone or failed is an error.
+pub fn report_steps(ui: &Ui, scope: &Scope, outcome: &Outcome, list: bool) {
+    let mut kept = Vec::new();
+    for step in &outcome.steps {
+        let verb = match step.action {
+            Action::Synced => "synced",
+            Action::Write => "write",
+            Action::Remove => "remove",
+            Action::Keep => {
+                kept.push(format!(
+                    "\n  {}: {} ({})",
+                    label(scope, &step.slot),
+                    step.class.meaning(),
+                    step.class.name()
+                ));
+                continue;
+            }
+        };
+        if list {
+            ui.line(format!("{verb:<7}{}", label(scope, &step.slot)));
+        }
+    }
+    outcome.faults.iter().for_each(|fault| ui.error(fault));
+    if !kept.is_empty() {
+        let [reconcile, import, force] =
+            ["reconcile", "import AGENT", "apply --force"].map(|words| scope.command(words));
+        let hint = format!(
+            "choose for each with {reconcile}, take them into the source with {import}, or overwrite them with {force}"
+        );
+        ui.error(
+            &Error::new(format!("left {} alone:{}", count(kept.len(), "destination"), kept.concat()))
+                .hint(hint),
+        );
+    }
+}
+
+pub fn totals(outcome: &Outcome, dry_run: bool) -> String {
+    let done = |action| outcome.steps.iter().filter(move |step| step.action == action);
+    let (written, removed) = (done(Action::Write).count(), done(Action::Remove).count());
+    if written + removed + done(Action::Keep).count() + outcome.faults.len() == 0 {
+        return format!("up to date: {} ops, no changes", outcome.summary.slots);
+    }
+    let keys = done(Action::Remove).filter(|step| step.slot.pointer().is_some()).count();
+    let removals = if removed > 0 {
+        format!(", removed: {keys} key(s), {} file(s)", removed - keys)
+    } else {
+        String::new()
+    };
+    format!("{}: {written} ops{removals}", if dry_run { "would apply" } else { "applied" })
+}
+
+fn report_coverage(ui: &Ui, summary: &Summary) {
+    for (agent, kinds) in &summary.coverage {
+        let counts: Vec<_> = kinds.iter().map(|(kind, number)| format!("{number} {}", kind.name())).collect();
+        ui.line(format!(
+            "  {agent:<12}{}",
+            if counts.is_empty() { "nothing".into() } else { counts.join(", ") }
+        ));
+        for line in skip_lines(summary.skips.iter().filter(|skip| skip.agent == *agent)) {
+            ui.line(format!("  {:<12}{line}", ""));
+        }
+    }
+}
+
+/// One line for all that lose the same.
+pub fn skip_lines<'a>(skips: impl Iterator<Item = &'a Skip>) -> Vec<String> {
+    let mut groups: BTreeMap<_, Vec<&str>> = BTreeMap::new();
+    for Skip { origin, kind, reason, .. } in skips {
+        let verb = if *kind == Loss::Dropped { "dropped" } else { "reduced" };
+        groups.entry((verb, origin.kind.name(), reason)).or_default().push(&origin.name);
+    }
+    groups
+        .into_iter()
+        .map(|((verb, kind, reason), names)| format!("{verb} {kind} {}: {reason}", names.join(", ")))
+        .collect()
+}

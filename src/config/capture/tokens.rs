@@ -1,0 +1,162 @@
+//! Keeps literal credentials out of the source, which is made to be committed.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use serde::Serialize;
+
+use crate::agents::config::server::Server;
+use crate::agents::config::variables::{self, SOURCE};
+use crate::config::{Origin, Scope, Source};
+use crate::error::{Error, Result};
+use crate::machine::Machine;
+use crate::redact::{KnownSecrets, Redactor};
+use crate::settings::Settings;
+
+/// A literal that became a reference. The person has to set the variable.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Replaced {
+    #[serde(flatten)]
+    pub origin: Origin,
+    pub variable: String,
+}
+
+pub struct Tokens<'a> {
+    machine: &'a Machine,
+    redactor: Redactor,
+    /// The variables that the source refers to, and who does.
+    users: Vec<(String, &'a Origin)>,
+    /// The variables named in this run, and the literal that each stands for.
+    named: BTreeMap<String, String>,
+    pub replaced: Vec<Replaced>,
+}
+
+impl<'a> Tokens<'a> {
+    pub fn new(machine: &'a Machine, scope: &Scope, source: &'a Source) -> Result<Self> {
+        let mut known = KnownSecrets::default();
+        known.add_environment(&machine.vars);
+        let redactor = Redactor::new(&Settings::load(&scope.root)?.redact, &known)?;
+        Ok(Self {
+            machine,
+            redactor,
+            users: source.variables(),
+            named: BTreeMap::new(),
+            replaced: Vec::new(),
+        })
+    }
+
+    /// For showing a destination.
+    pub fn mask(&self, text: &str) -> String {
+        let mut masked = text.to_owned();
+        self.literals("", text).into_iter().rev().for_each(|range| masked.replace_range(range, "[redacted]"));
+        masked
+    }
+
+    /// Fails on a credential in text that has no references to put in its place.
+    pub(super) fn refuse(&self, text: &str) -> Result<()> {
+        let Some(first) = self.literals("", text).into_iter().next() else { return Ok(()) };
+        let cause = format!("it holds a credential, after `{}`", lead(&text[..first.start]));
+        Err(Error::new(cause).hint("take the credential out, then run the command again"))
+    }
+
+    pub fn replace_in_server(&mut self, origin: &Origin, old: &Server, new: &mut Server) {
+        let mut earlier = Vec::new();
+        old.clone().visit(&mut |key, text| earlier.push((key.to_owned(), text.clone())));
+        new.visit(&mut |key, text| {
+            if earlier.iter().any(|(_, was)| was == text) {
+                return;
+            }
+            let templates =
+                earlier.iter().filter(|(was_key, was)| was_key == key && SOURCE.find(was).next().is_some());
+            *text = match templates.map(|(_, was)| was).find(|was| self.fills(origin, key, was, text)) {
+                Some(template) => template.clone(),
+                None => self.replace(origin, key, text),
+            };
+        });
+    }
+
+    /// Whether `text` is `template` with a value where the reference was: the variable's own, or any credential.
+    fn fills(&mut self, origin: &Origin, key: &str, template: &str, text: &str) -> bool {
+        if SOURCE.replace(template, |_, name| self.machine.var(name).unwrap_or("\0").to_owned()) == text {
+            return true;
+        }
+        let mut blanked = text.to_owned();
+        self.literals(key, text).into_iter().rev().for_each(|range| blanked.replace_range(range, "\0"));
+        let fits = SOURCE.replace(template, |_, _| "\0".into()) == blanked;
+        let names = SOURCE.find(template).filter(|_| fits);
+        self.replaced
+            .extend(names.map(|(_, name)| Replaced { origin: origin.clone(), variable: name.to_owned() }));
+        fits
+    }
+
+    /// `text` with a reference in place of each credential. `key` is the name or the flag that it goes by.
+    pub(super) fn replace(&mut self, origin: &Origin, key: &str, text: &str) -> String {
+        let mut out = text.to_owned();
+        for range in self.literals(key, text).into_iter().rev() {
+            let variable = self.name(origin, key, &text[range.clone()], range.len() == text.len());
+            out.replace_range(range, &SOURCE.spell(&variable));
+            self.replaced.push(Replaced { origin: origin.clone(), variable });
+        }
+        out
+    }
+
+    /// Many credentials are known only by what stands before them, so each usual way to write that is tried.
+    fn literals(&self, key: &str, text: &str) -> Vec<Range<usize>> {
+        let leads = if key.is_empty() {
+            vec![String::new()]
+        } else {
+            ["=", ": ", " "].map(|gap| format!("run {key}{gap}")).into()
+        };
+        let is_reference = |range: &Range<usize>| {
+            text[range.clone()].contains("{env:") || text[range.clone()].contains("${")
+        };
+        let found = leads.iter().map(|lead| {
+            let ranges = self
+                .redactor
+                .locate(&format!("{lead}{text}"))
+                .into_iter()
+                .filter(|it| it.start >= lead.len());
+            ranges
+                .map(|it| it.start - lead.len()..it.end - lead.len())
+                .filter(|it| !is_reference(it))
+                .collect::<Vec<_>>()
+        });
+        found.max_by_key(|ranges| ranges.iter().map(Range::len).sum::<usize>()).unwrap_or_default()
+    }
+
+    /// A variable that already holds `value`, or else one that holds nothing else.
+    fn name(&mut self, origin: &Origin, key: &str, value: &str, is_whole: bool) -> String {
+        let own = (is_whole && variables::is_name(key) && !key.contains(char::is_lowercase))
+            .then(|| key.to_owned());
+        let holders = self
+            .named
+            .iter()
+            .chain(&self.machine.vars)
+            .filter(|(name, held)| *held == value && variables::is_name(name));
+        let holders: Vec<_> = holders.map(|(name, _)| name.clone()).collect();
+        let is_telling =
+            ["key", "token", "secret", "pass"].iter().any(|word| key.to_lowercase().contains(word));
+        let words = format!("{}_{}", origin.name, if is_telling && is_whole { key } else { "token" });
+        let words: Vec<_> =
+            words.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+        let derived = words.join("_").to_uppercase();
+        let derived = if variables::is_name(&derived) { derived } else { format!("MCP_{derived}") };
+        let is_free = |name: &String| {
+            holders.contains(name)
+                || !self.named.contains_key(name)
+                    && self.machine.var(name).is_none()
+                    && self.users.iter().all(|(used, by)| used != name || *by == origin)
+        };
+        let numbered = (2..).map(|number| format!("{derived}_{number}"));
+        let mut candidates = own.into_iter().chain(holders.clone()).chain([derived.clone()]).chain(numbered);
+        let name = candidates.find(is_free).unwrap_or_default();
+        self.named.insert(name.clone(), value.to_owned());
+        name
+    }
+}
+
+/// The last few characters of the last line.
+fn lead(before: &str) -> &str {
+    let line = before.trim_end().rsplit('\n').next().unwrap_or_default();
+    line.char_indices().rev().nth(30).map_or(line, |(at, _)| &line[at..]).trim()
+}

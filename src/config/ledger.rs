@@ -1,0 +1,143 @@
+//! What was last written, for one scope. Without it nothing is lost: a destination that equals its target is
+//! clean, and any other is left alone.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::document::Scaffold;
+use super::history::{self, SavedSlot};
+use super::render::Target;
+use super::slot::{Content, Origin, Slot};
+use super::{Scope, takeover};
+use crate::error::{Context, Error, Result};
+use crate::files::{self, Access};
+
+const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    pub agents: Vec<String>,
+    pub origin: Origin,
+    /// The digest of the target; none where the destination was taken over as it stood.
+    pub target: Option<u64>,
+    /// The lenient digest of the destination.
+    pub written: u64,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Ledger {
+    version: u32,
+    /// The person has run `apply` here, so git hooks may too.
+    pub applied_by_hand: bool,
+    #[serde(with = "pairs")]
+    pub records: BTreeMap<Slot, Record>,
+    pub scaffolds: BTreeMap<PathBuf, Scaffold>,
+    /// Folders that were made for destinations, and go with the last of them.
+    pub folders: BTreeSet<PathBuf>,
+    /// Every place that a movable agent folder has been in.
+    pub homes: BTreeSet<PathBuf>,
+    /// Hand edits that the person asked not to hear of again.
+    pub ignored: BTreeSet<Slot>,
+    /// What the person has applied by hand, of the things that run programs or grant tools.
+    approved: BTreeSet<String>,
+}
+
+impl Ledger {
+    pub fn path(scope: &Scope) -> PathBuf {
+        scope.state().join("ledger.json")
+    }
+
+    pub fn load(scope: &Scope) -> Result<Self> {
+        let path = Self::path(scope);
+        let mut ledger = match files::read_text(&path)? {
+            Some(text) => {
+                serde_json::from_str(&text).at(&path).hint("delete it; no destination is harmed")?
+            }
+            None => Self { version: VERSION, records: takeover::records(scope), ..Self::default() },
+        };
+        if ledger.version != VERSION {
+            return Err(Error::new("written by a newer ridealong").at(path).hint("upgrade ridealong"));
+        }
+        ledger.homes.extend(scope.homes().cloned());
+        Ok(ledger)
+    }
+
+    pub fn save(&self, scope: &Scope) -> Result<()> {
+        files::write(&Self::path(scope), &serde_json::to_vec(self)?, Access::Private)
+    }
+
+    pub fn enter(&mut self, slot: &Slot, record: Option<Record>) {
+        self.ignored.remove(slot);
+        match record {
+            Some(record) => self.records.insert(slot.clone(), record),
+            None => self.records.remove(slot),
+        };
+    }
+
+    /// Takes destinations for ours as they stand, and saves. The run's `checkpoint` learns of it, or else
+    /// reverting an import would leave a person's own files behind as orphans.
+    pub fn adopt(
+        &mut self,
+        scope: &Scope,
+        records: Vec<(Slot, Record)>,
+        checkpoint: Option<u32>,
+    ) -> Result<()> {
+        let mut adopted = Vec::new();
+        for (slot, record) in records {
+            let (agents, record) = (record.agents.clone(), self.records.insert(slot.clone(), record));
+            adopted.push((slot.path, SavedSlot { part: slot.part, agents, record }));
+        }
+        if let Some(mut latest) =
+            history::list(scope)?.next().transpose()?.filter(|it| Some(it.number) == checkpoint)
+        {
+            latest.adopted = adopted;
+            latest.save(scope)?;
+        }
+        self.save(scope)
+    }
+
+    /// Whether `slot` lies in another profile of its agent than the one in use, which is no reason to remove it.
+    pub fn is_elsewhere(&self, scope: &Scope, slot: &Slot) -> bool {
+        let holds = |home: &PathBuf| slot.path.starts_with(home);
+        self.homes.iter().any(holds) && !scope.homes().any(holds)
+    }
+
+    /// Says whether the approval is new.
+    pub fn approve(&mut self, target: &Target) -> bool {
+        self.approved.insert(approval(target))
+    }
+}
+
+/// A repository chooses these bytes, so the digest must resist forgery.
+fn approval(target: &Target) -> String {
+    let hasher = Sha256::new_with_prefix(format!("{}\0", target.origin));
+    hex(match &target.content {
+        Content::File(blob) => {
+            hasher.chain_update([u8::from(blob.is_executable())]).chain_update(&blob.bytes)
+        }
+        Content::Value(value) => hasher.chain_update(value.to_string()),
+    })
+}
+
+pub fn hex(hasher: Sha256) -> String {
+    let digit = |nibble: u8| char::from(b"0123456789abcdef"[usize::from(nibble)]);
+    hasher.finalize().iter().flat_map(|byte| [digit(byte >> 4), digit(byte & 15)]).collect()
+}
+
+/// JSON has only strings for keys.
+mod pairs {
+    use serde::{Deserializer, Serializer};
+
+    use super::*;
+
+    pub fn serialize<S: Serializer>(records: &BTreeMap<Slot, Record>, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_seq(records)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<BTreeMap<Slot, Record>, D::Error> {
+        Vec::<(Slot, Record)>::deserialize(input).map(BTreeMap::from_iter)
+    }
+}

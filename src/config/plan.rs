@@ -1,0 +1,229 @@
+//! Compares three things for each slot: its target, what is on disk, and what was last written.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::disk::Disk;
+use super::document::Document;
+use super::ledger::{Ledger, Record};
+use super::links::Links;
+use super::render::{self, Skip, Target};
+use super::slot::{Content, Origin, Slot};
+use super::transaction::Change;
+use super::{Checked, Scope, Source};
+use crate::agents::config::Profile;
+use crate::error::{Error, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Class {
+    Clean,
+    Converged,
+    New,
+    Pending,
+    Orphan,
+    Drift,
+    Conflict,
+    ForeignCollision,
+    OrphanDrifted,
+}
+
+impl Class {
+    pub const ALL: [(Self, &str, &str); 9] = [
+        (Self::Clean, "clean", "it is what the source says"),
+        (Self::Converged, "converged", "it changed to what the source says"),
+        (Self::New, "new", "it is missing; apply creates it"),
+        (Self::Pending, "pending", "the source changed; apply updates it"),
+        (Self::Orphan, "orphan", "the source no longer has it; apply removes it"),
+        (Self::Drift, "drift", "it was edited by hand"),
+        (Self::Conflict, "conflict", "it was edited by hand, and the source changed too"),
+        (Self::ForeignCollision, "foreign-collision", "it was not written from the source, and differs"),
+        (Self::OrphanDrifted, "orphan-drifted", "it was edited by hand, and the source no longer has it"),
+    ];
+
+    pub fn name(self) -> &'static str {
+        Self::ALL[self as usize].1
+    }
+
+    pub fn meaning(self) -> &'static str {
+        Self::ALL[self as usize].2
+    }
+
+    pub fn is_settled(self) -> bool {
+        self <= Self::Converged
+    }
+
+    /// Writing it would overwrite a person's work.
+    pub fn is_hand_made(self) -> bool {
+        self >= Self::Drift
+    }
+}
+
+pub struct Item {
+    pub slot: Slot,
+    pub class: Class,
+    pub origin: Origin,
+    pub agents: Vec<String>,
+    pub target: Option<Target>,
+    pub found: Option<Content>,
+    /// Made by hand, and the person asked to leave it so.
+    pub ignored: bool,
+}
+
+impl Item {
+    pub fn needs_attention(&self) -> bool {
+        !self.class.is_settled() && !self.ignored
+    }
+
+    /// The record that takes `content` for this slot's rightful content.
+    pub(super) fn record(&self, content: &Content) -> Record {
+        let target = self.target.as_ref().map(|target| target.content.digest());
+        Record {
+            agents: self.agents.clone(),
+            origin: self.origin.clone(),
+            target,
+            written: content.lenient_digest(),
+        }
+    }
+
+    /// The change that brings the slot to its target.
+    pub(super) fn change(&self) -> Change {
+        let content = self.target.as_ref().map(|target| target.content.clone());
+        let record = content.as_ref().map(|content| self.record(content));
+        Change { slot: self.slot.clone(), agents: self.agents.clone(), content, record }
+    }
+}
+
+pub struct Plan {
+    /// In the order of their paths; within a shared file, in the source's.
+    pub items: Vec<Item>,
+    pub skips: Vec<Skip>,
+    /// Destinations that cannot be read or must not be written. They have no items.
+    pub faults: Vec<Error>,
+    pub agents: Vec<&'static str>,
+    pub(super) ledger: Ledger,
+    /// Records of slots that neither the source nor the disk has any more.
+    pub(super) stale: Vec<Slot>,
+    /// Every destination, by the path that the agent opens.
+    pub(super) watched: Vec<PathBuf>,
+}
+
+impl Plan {
+    /// The plan for the enabled agents, or for those of them that `only` names.
+    pub fn load(scope: &Scope, only: &[String]) -> Checked<(Source, Self)> {
+        let source = Source::load(scope)?;
+        let enabled = source.manifest.enabled(scope)?;
+        let plan = Self::new(scope, &source, &enabled, &super::source::select(&enabled, only)?)?;
+        Ok((source, plan))
+    }
+
+    /// Renders for all of `enabled`, because agents share files, and keeps what concerns `chosen`.
+    pub(super) fn new(
+        scope: &Scope,
+        source: &Source,
+        enabled: &[&'static Profile],
+        chosen: &[&'static Profile],
+    ) -> Result<Self> {
+        let rendering = render::render(scope, source, enabled)?;
+        let agents: Vec<_> = chosen.iter().map(|agent| agent.name).collect();
+        let is_chosen = |names: &[String]| names.iter().any(|name| agents.contains(&name.as_str()));
+        let (ledger, mut disk) = (Ledger::load(scope)?, Disk::new(scope));
+        let (mut watched, mut items, mut stale) = (rendering.consulted, Vec::new(), Vec::new());
+        watched.extend(rendering.targets.iter().map(|target| target.slot.path.clone()));
+        let (targets, rendered) = disk.merge(rendering.targets, &ledger);
+        for target in targets.into_iter().filter(|target| is_chosen(&target.agents)) {
+            let Some((found, file_exists)) = disk.read(&target.slot) else { continue };
+            let record = ledger.records.get(&target.slot).filter(|_| file_exists);
+            let class = classify(&target, record, found.as_ref());
+            let ignored = class.is_hand_made() && ledger.ignored.contains(&target.slot);
+            // Equal bytes are kept once.
+            let found =
+                found.map(|found| if found == target.content { target.content.clone() } else { found });
+            let (slot, origin, agents) = (target.slot.clone(), target.origin.clone(), target.agents.clone());
+            items.push(Item { slot, class, origin, agents, target: Some(target), found, ignored });
+        }
+        for (slot, record) in &ledger.records {
+            if rendered.contains_key(slot) || !is_chosen(&record.agents) || ledger.is_elsewhere(scope, slot) {
+                continue;
+            }
+            // What has become a link since is no longer what was written.
+            let is_same = disk
+                .links
+                .destination(&slot.path)
+                .is_ok_and(|now| now.is_some_and(|now| now.path == slot.path));
+            match if is_same { disk.read(slot) } else { Some((None, false)) } {
+                None => {}
+                Some((None, _)) => stale.push(slot.clone()),
+                Some((Some(found), _)) => {
+                    let class = if found.lenient_digest() == record.written {
+                        Class::Orphan
+                    } else {
+                        Class::OrphanDrifted
+                    };
+                    let (slot, origin, agents) = (slot.clone(), record.origin.clone(), record.agents.clone());
+                    items.push(Item {
+                        slot,
+                        class,
+                        origin,
+                        agents,
+                        target: None,
+                        found: Some(found),
+                        ignored: false,
+                    });
+                }
+            }
+        }
+        items.sort_by(|a, b| a.slot.path.as_os_str().cmp(b.slot.path.as_os_str()));
+        let skips =
+            rendering.skips.into_iter().filter(|skip| agents.contains(&skip.agent.as_str())).collect();
+        Ok(Self { items, skips, faults: disk.faults, agents, ledger, stale, watched })
+    }
+
+    /// The items at or below `path`, which may be a link.
+    pub fn under<'a>(&'a self, scope: &Scope, path: &Path) -> impl Iterator<Item = &'a Item> + use<'a> {
+        let path =
+            Links::new(scope).destination(path).ok().flatten().map_or_else(|| path.to_owned(), |it| it.path);
+        self.items.iter().filter(move |item| item.slot.path.starts_with(&path))
+    }
+
+    /// The entries that stand beside `items` in their shared files, and are nothing of ours.
+    pub fn neighbours(&self, items: &[&Item]) -> Vec<Slot> {
+        let files: BTreeSet<_> =
+            items.iter().filter_map(|item| Some((&item.slot.path, item.slot.part.keys()?[0]))).collect();
+        let slots = files.into_iter().flat_map(|(path, root)| {
+            let parts = Document::read(path).map(|document| document.parts(root)).unwrap_or_default();
+            parts.into_iter().map(|(part, _)| Slot { path: path.clone(), part })
+        });
+        slots.filter(|slot| self.items.iter().all(|item| item.slot != *slot)).collect()
+    }
+
+    pub fn counts(&self) -> BTreeMap<Class, usize> {
+        let mut counts = BTreeMap::new();
+        self.items.iter().for_each(|item| *counts.entry(item.class).or_default() += 1);
+        counts
+    }
+}
+
+fn classify(target: &Target, record: Option<&Record>, found: Option<&Content>) -> Class {
+    let agrees = |found| target.form.agree(&target.origin, &target.content, found);
+    let source_is_same = |record: &Record| record.target == Some(target.content.digest());
+    match (record, found) {
+        (None, None) => Class::New,
+        (None, Some(found)) if *found == target.content || agrees(found) => Class::Clean,
+        (None, Some(Content::File(blob))) if blob.bytes.is_empty() => Class::New,
+        (None, Some(_)) => Class::ForeignCollision,
+        (Some(record), Some(found)) if found.lenient_digest() == record.written => {
+            let taken_over = record.target.is_none() && agrees(found);
+            if *found == target.content || source_is_same(record) || taken_over {
+                Class::Clean
+            } else {
+                Class::Pending
+            }
+        }
+        (Some(_), Some(found)) if *found == target.content || agrees(found) => Class::Converged,
+        (Some(record), _) if source_is_same(record) || record.target.is_none() => Class::Drift,
+        (Some(_), _) => Class::Conflict,
+    }
+}

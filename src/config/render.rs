@@ -1,0 +1,267 @@
+//! What the source means for each agent. Nothing is read here but the choice between two files of an agent's.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::document::Document;
+use super::form::Form;
+use super::slot::{Blob, Content, Origin, Part, Slot};
+use super::source::{Entry, SKILL_FILE};
+use super::{Scope, Source};
+use crate::agents::config::server::Shape;
+use crate::agents::config::{self as agents, Level, Place, Places, Profile, hook, prompt};
+use crate::error::{Context, Result};
+use crate::files::front_matter::{self, Page};
+
+/// What one slot should hold.
+#[derive(Clone)]
+pub struct Target {
+    pub slot: Slot,
+    pub content: Content,
+    pub origin: Origin,
+    /// The source file.
+    pub file: PathBuf,
+    pub agents: Vec<String>,
+    pub(super) form: Form,
+    /// It runs a program or grants tools, so only a person may apply it.
+    pub acts: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Loss {
+    Reduced,
+    Dropped,
+}
+
+/// Something that an agent gets only in part, or not at all.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Skip {
+    pub agent: String,
+    #[serde(flatten)]
+    pub origin: Origin,
+    pub kind: Loss,
+    pub reason: String,
+}
+
+#[derive(Default)]
+pub struct Rendering {
+    pub targets: Vec<Target>,
+    pub skips: Vec<Skip>,
+    /// Files whose presence or content steered the result.
+    pub consulted: Vec<PathBuf>,
+}
+
+pub fn render(scope: &Scope, source: &Source, agents: &[&'static Profile]) -> Result<Rendering> {
+    let mut out = Rendering::default();
+    for agent in agents {
+        let mut renderer = Renderer { scope, source, agent, out: &mut out };
+        renderer.servers()?;
+        renderer.languages();
+        renderer.memory();
+        renderer.skills();
+        renderer.prompts(&source.subagents, agent.subagents)?;
+        renderer.prompts(&source.commands, agent.commands)?;
+        renderer.hooks(agents);
+    }
+    Ok(out)
+}
+
+/// The file that takes entries under `root`: the usual one, unless the agent's other file is in use for them.
+pub(super) fn shared_file(scope: &Scope, place: &str, root: &str) -> PathBuf {
+    let usual = scope.locate(place);
+    let in_use = |other: &PathBuf| match root {
+        hook::ROOT => Document::read(other).is_ok_and(|document| {
+            document.value()[root].as_object().is_some_and(|events| events.values().any(|it| it.is_array()))
+        }),
+        _ => other.exists() && !usual.exists(),
+    };
+    agents::alternative(&usual).filter(in_use).unwrap_or(usual)
+}
+
+struct Renderer<'a> {
+    scope: &'a Scope,
+    source: &'a Source,
+    agent: &'static Profile,
+    out: &'a mut Rendering,
+}
+
+impl Renderer<'_> {
+    fn servers(&mut self) -> Result<()> {
+        let wanted: Vec<_> =
+            self.source.servers.iter().filter(|it| it.item.is_for(self.agent.name)).collect();
+        let Some(Place { path, dialect }) = self.place(self.agent.servers, wanted.iter().copied()) else {
+            return Ok(());
+        };
+        let path = self.shared_file(path, dialect.root);
+        for entry in wanted {
+            let (id, form) = (&entry.origin.name, Form::Server(dialect));
+            match dialect.encode(id, &entry.item) {
+                Err(reason) => self.skip(entry, Loss::Dropped, reason),
+                Ok(value) if dialect.shape == Shape::Continue => {
+                    let file = Blob::new(front_matter::to_yaml(&value)?);
+                    self.add(
+                        entry,
+                        Slot::whole(path.join(format!("{id}.yaml"))),
+                        Content::File(file),
+                        form,
+                        true,
+                    );
+                }
+                Ok(value) => {
+                    self.add(entry, keyed(&path, dialect.root, id), Content::Value(value), form, true)
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn languages(&mut self) {
+        let wanted: Vec<_> =
+            self.source.languages.iter().filter(|it| it.item.is_for(self.agent.name)).collect();
+        let Some(Place { path, dialect }) = self.place(self.agent.languages, wanted.iter().copied()) else {
+            return;
+        };
+        let path = self.shared_file(path, dialect.root());
+        for entry in wanted {
+            let slot = keyed(&path, dialect.root(), &entry.origin.name);
+            match dialect.encode(&entry.origin.name, &entry.item) {
+                Err(reason) => self.skip(entry, Loss::Dropped, reason),
+                Ok(value) => self.add(entry, slot, Content::Value(value), Form::Language(dialect), true),
+            }
+        }
+    }
+
+    fn memory(&mut self) {
+        let Some(entry) = &self.source.memory else { return };
+        let Some(Place { path, dialect: header }) = self.place(self.agent.memory, [entry]) else { return };
+        let file = Blob::new(format!("{header}{}", entry.item));
+        let acts = prompt::inlines_outside_files(&entry.item);
+        self.add(
+            entry,
+            Slot::whole(self.scope.locate(path)),
+            Content::File(file),
+            Form::Memory(header),
+            acts,
+        );
+    }
+
+    fn skills(&mut self) {
+        let Some(place) = self.place(self.agent.skills, &self.source.skills) else { return };
+        let skills = self.scope.locate(place.path);
+        for entry in &self.source.skills {
+            let (folder, skill) = (skills.join(&entry.origin.name), &entry.item);
+            let (slot, form) = (Slot::whole(folder.join(SKILL_FILE)), Form::Prompt(&prompt::VERBATIM));
+            self.add(entry, slot, Content::File(skill.rendered.clone()), form, skill.acts);
+            for (below, blob) in &skill.assets {
+                let is_prose =
+                    below.extension().is_some_and(|it| it == "md" || it == "txt") && !blob.is_executable();
+                // A nested page is a skill of its own to some agents.
+                let acts = !is_prose || below.ends_with(SKILL_FILE);
+                self.add(
+                    entry,
+                    Slot::whole(folder.join(below)),
+                    Content::File(blob.clone()),
+                    Form::Asset,
+                    acts,
+                );
+                if let Some(added) = self.out.targets.last_mut() {
+                    added.file = entry.file.with_file_name(below);
+                }
+            }
+        }
+    }
+
+    fn prompts(&mut self, entries: &[Entry<Page>], places: Places<&'static prompt::Dialect>) -> Result<()> {
+        let Some(Place { path, dialect }) = self.place(places, entries) else { return Ok(()) };
+        let folder = self.scope.locate(path);
+        for entry in entries {
+            let name = &entry.origin.name;
+            if dialect.is_skill() && self.source.skills.iter().any(|skill| skill.origin.name == *name) {
+                self.skip(
+                    entry,
+                    Loss::Dropped,
+                    "the agent takes commands as skills, and a skill has this name".into(),
+                );
+                continue;
+            }
+            let (text, dropped) = dialect.encode(name, &entry.item).at(&entry.file)?;
+            if !dropped.is_empty() {
+                self.skip(entry, Loss::Reduced, format!("the agent has no `{}`", dropped.join("`, `")));
+            }
+            let slot = Slot::whole(folder.join(format!("{name}{}", dialect.suffix)));
+            self.add(
+                entry,
+                slot,
+                Content::File(Blob::new(text)),
+                Form::Prompt(dialect),
+                prompt::acts(&entry.item),
+            );
+        }
+        Ok(())
+    }
+
+    fn hooks(&mut self, enabled: &[&'static Profile]) {
+        // An agent that runs another's hooks would run them twice if it had its own as well.
+        let lender = enabled.iter().find(|other| Some(other.name) == self.agent.runs_hooks_of);
+        let owner = lender.filter(|_| self.scope.level == Level::Project).unwrap_or(&self.agent);
+        let Some(Place { path, dialect }) = self.place(owner.hooks, &self.source.hooks) else { return };
+        let path = self.shared_file(path, hook::ROOT);
+        for entry in &self.source.hooks {
+            let Some(event) = dialect.native_event(&entry.origin.name) else {
+                self.skip(entry, Loss::Dropped, "the agent has no such event".into());
+                continue;
+            };
+            for hook in &entry.item {
+                let (element, caveat) = dialect.encode(&entry.origin.name, hook);
+                caveat.into_iter().for_each(|reason| self.skip(entry, Loss::Reduced, reason));
+                let slot = Slot { path: path.clone(), part: Part::handler(event, &element) };
+                self.add(entry, slot, Content::Value(element), Form::Hook(dialect), true);
+            }
+        }
+    }
+
+    /// The agent's place for these entries, if there are any. Without one they are reported as dropped.
+    fn place<'e, D: Copy, T: 'e>(
+        &mut self,
+        places: Places<D>,
+        entries: impl IntoIterator<Item = &'e Entry<T>>,
+    ) -> Option<Place<D>> {
+        let mut entries = entries.into_iter().peekable();
+        entries.peek()?;
+        let place = places.at(self.scope.level);
+        if place.is_none() {
+            let reason = format!("the agent has no known place for it at {} scope", self.scope.name());
+            entries.for_each(|entry| self.skip(entry, Loss::Dropped, reason.clone()));
+        }
+        place
+    }
+
+    fn shared_file(&mut self, place: &str, root: &str) -> PathBuf {
+        let usual = self.scope.locate(place);
+        self.out
+            .consulted
+            .extend(agents::alternative(&usual).into_iter().flat_map(|other| [other, usual.clone()]));
+        shared_file(self.scope, place, root)
+    }
+
+    fn add<T>(&mut self, entry: &Entry<T>, slot: Slot, content: Content, form: Form, acts: bool) {
+        let (origin, file, agents) =
+            (entry.origin.clone(), entry.file.clone(), vec![self.agent.name.to_owned()]);
+        self.out.targets.push(Target { slot, content, origin, file, agents, form, acts });
+    }
+
+    fn skip<T>(&mut self, entry: &Entry<T>, kind: Loss, reason: String) {
+        self.out.skips.push(Skip {
+            agent: self.agent.name.into(),
+            origin: entry.origin.clone(),
+            kind,
+            reason,
+        });
+    }
+}
+
+fn keyed(path: &Path, root: &str, id: &str) -> Slot {
+    Slot { path: path.to_owned(), part: Part::Entry { root: root.to_owned(), id: id.to_owned() } }
+}

@@ -1,0 +1,179 @@
+//! Which source tree is meant, and where its output and its state go.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::agents::config::{self as agents, Level};
+use crate::error::{Context, Error, Result};
+use crate::files::{self, Access, Lock};
+use crate::machine::Machine;
+
+pub const FOLDER: &str = ".agentsync";
+pub(super) const STATE: &str = ".state";
+const RETIRED_MARKER: &str = ".agentsync.toml";
+
+#[derive(Clone, Debug)]
+pub struct Scope {
+    pub level: Level,
+    /// The home folder or the project root, with links resolved.
+    pub root: PathBuf,
+    pub tree: PathBuf,
+    pub user_tree: PathBuf,
+    pub(super) home: PathBuf,
+    /// The agents' folders that a variable can move: the usual place, and today's.
+    homes: Vec<(&'static str, PathBuf)>,
+    patience: Duration,
+}
+
+impl Scope {
+    pub fn user(machine: &Machine) -> Self {
+        let redirected = machine.var("AGENTSYNC_TARGET_ROOT").map(|root| machine.cwd.join(root));
+        let root = real(redirected.as_ref().unwrap_or(&machine.home));
+        let tree =
+            real(&machine.var("AGENTSYNC_HOME").map_or_else(|| root.join(FOLDER), |it| machine.cwd.join(it)));
+        let homes = agents::movable(machine).map(|(usual, moved)| {
+            (usual, real(&moved.filter(|_| redirected.is_none()).unwrap_or_else(|| root.join(usual))))
+        });
+        let wait = machine.var("AGENTSYNC_LOCK_TIMEOUT_MS").and_then(|millis| millis.parse().ok());
+        let patience = Duration::from_millis(wait.unwrap_or(30_000));
+        Self {
+            level: Level::User,
+            homes: homes.collect(),
+            home: root.clone(),
+            root,
+            user_tree: tree.clone(),
+            tree,
+            patience,
+        }
+    }
+
+    /// The project at `root`, whether or not it has a tree yet.
+    pub fn project(machine: &Machine, root: &Path) -> Result<Self> {
+        let root = machine.cwd.join(root).canonicalize().at(root).hint("name a folder that exists")?;
+        let (user, tree) = (Self::user(machine), real(&root.join(FOLDER)));
+        if user.is_users(machine, &tree) {
+            return Err(Error::new("this is the user's tree, not a project's")
+                .at(tree)
+                .hint("use `--scope user`"));
+        }
+        if !tree.starts_with(&root) || tree == root {
+            let error = Error::new("a link that leaves the project").at(root.join(FOLDER));
+            return Err(error.hint("replace the link with a folder"));
+        }
+        Ok(Self { level: Level::Project, root, tree, homes: Vec::new(), ..user })
+    }
+
+    /// The nearest project that has a tree, from `folder` upward.
+    pub fn around(machine: &Machine, folder: &Path) -> Result<Option<Self>> {
+        let user = Self::user(machine);
+        for root in folder.ancestors() {
+            let tree = root.join(FOLDER);
+            if !tree.is_dir() {
+                refuse_marker(root)?;
+            } else if !user.is_users(machine, &real(&tree)) {
+                return Self::project(machine, root).map(Some);
+            }
+        }
+        Ok(None)
+    }
+
+    fn is_users(&self, machine: &Machine, tree: &Path) -> bool {
+        tree == self.user_tree
+            || [&self.root, &machine.home].iter().any(|home| tree == real(&home.join(FOLDER)))
+    }
+
+    /// The state of projects lives in the user's tree, and does not make it exist.
+    pub fn exists(&self) -> bool {
+        match self.level {
+            Level::Project => self.tree.is_dir(),
+            Level::User => {
+                files::list(&self.tree).is_ok_and(|all| all.iter().any(|it| it.file_name() != STATE))
+            }
+        }
+    }
+
+    pub fn require(self) -> Result<Self> {
+        if self.exists() {
+            return Ok(self);
+        }
+        if self.level == Level::Project {
+            refuse_marker(&self.root)?;
+        }
+        let init = match self.level {
+            Level::User => "run `ridealong config init`",
+            Level::Project => "run `ridealong config init --scope project` in the project's root",
+        };
+        Err(Error::new("there is no source tree").at(&self.tree).hint(init))
+    }
+
+    pub fn name(&self) -> &'static str {
+        match self.level {
+            Level::User => "user",
+            Level::Project => "project",
+        }
+    }
+
+    /// A command line for this scope, quoted for a hint.
+    pub fn command(&self, words: &str) -> String {
+        format!("`ridealong config {words} --scope {}`", self.name())
+    }
+
+    /// Where a path from the table of agents lies on this machine.
+    pub(super) fn locate(&self, place: &str) -> PathBuf {
+        let moved = self.homes.iter().find_map(|(usual, now)| {
+            Some(now.join(Path::new(place).strip_prefix(usual).ok()?).components().collect())
+        });
+        moved.unwrap_or_else(|| self.root.join(place))
+    }
+
+    pub(super) fn homes(&self) -> impl Iterator<Item = &PathBuf> {
+        self.homes.iter().map(|(_, now)| now)
+    }
+
+    /// A path as a person would type it.
+    pub fn show(&self, path: &Path) -> String {
+        match (path.strip_prefix(&self.root), self.level) {
+            (Ok(below), Level::Project) => below.display().to_string(),
+            (Ok(below), Level::User) => Path::new("~").join(below).display().to_string(),
+            (Err(_), _) => path.display().to_string(),
+        }
+    }
+
+    pub(super) fn state(&self) -> PathBuf {
+        let key = xxh3_64(self.root.as_os_str().as_encoded_bytes());
+        self.states().join(format!("{}-{key:016x}", self.name()))
+    }
+
+    fn states(&self) -> PathBuf {
+        self.user_tree.join(STATE).join("ridealong")
+    }
+
+    pub(super) fn lock(&self) -> Result<Lock> {
+        // Checkpoints hold whatever people had in their files, and the user's tree is often a repository.
+        let ignore = self.states().join(".gitignore");
+        if !ignore.exists() {
+            files::write(&ignore, b"*\n", Access::Shared)?;
+        }
+        Lock::acquire(&self.state().join("lock"), self.patience)
+    }
+}
+
+/// `path` with the links resolved in as much of it as exists.
+fn real(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| match (path.parent(), path.file_name()) {
+        (Some(parent), Some(name)) => real(parent).join(name),
+        _ => path.to_owned(),
+    })
+}
+
+fn refuse_marker(root: &Path) -> Result<()> {
+    let marker = root.join(RETIRED_MARKER);
+    if !marker.is_file() {
+        return Ok(());
+    }
+    Err(Error::new("this marker file is retired: a project's config is now a `.agentsync/` folder").at(marker).hint(
+        "run `ridealong config init --scope project` there, move the marker's settings into the new tree, and delete it",
+    ))
+}
