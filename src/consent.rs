@@ -11,7 +11,7 @@ use crate::error::{Context, Error, Result};
 use crate::files::{self, Access};
 use crate::git::Repo;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Job {
     Chat,
@@ -36,7 +36,7 @@ pub struct Consent {
 }
 
 impl Consent {
-    fn path(repo: &Repo) -> PathBuf {
+    pub fn path(repo: &Repo) -> PathBuf {
         repo.common_dir().join("ridealong.json")
     }
 
@@ -54,10 +54,6 @@ impl Consent {
 
     pub fn save(&self, repo: &Repo) -> Result<()> {
         files::write(&Self::path(repo), &serde_json::to_vec_pretty(self)?, Access::Shared)
-    }
-
-    pub fn withdraw(repo: &Repo) -> Result<bool> {
-        files::remove(&Self::path(repo))
     }
 
     pub fn allows(&self, job: Job) -> bool {

@@ -6,6 +6,7 @@
 pub mod cli;
 
 // Wiring
+pub mod hooks;
 
 // Jobs
 pub mod config;

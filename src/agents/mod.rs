@@ -6,9 +6,18 @@ pub struct Agent {
     pub name: &'static str,
     /// As its makers write it.
     pub title: &'static str,
+    pub hooks: &'static hook_files::HookFiles,
 }
 
-pub static ALL: &[&Agent] = &[&claude::AGENT, &codex::AGENT];
+pub static ALL: &[&Agent] = &[
+    &claude::AGENT,
+    &codex::AGENT,
+    &copilot::AGENT,
+    &copilot_cli::AGENT,
+    &cursor::AGENT,
+    &gemini::AGENT,
+    &opencode::AGENT,
+];
 
 pub fn named(name: &str) -> Option<&'static Agent> {
     ALL.iter().copied().find(|agent| agent.name.eq_ignore_ascii_case(name))
@@ -17,3 +26,9 @@ pub fn named(name: &str) -> Option<&'static Agent> {
 pub mod claude;
 pub mod codex;
 pub mod config;
+pub mod copilot;
+pub mod copilot_cli;
+pub mod cursor;
+pub mod gemini;
+pub mod hook_files;
+pub mod opencode;

@@ -2,7 +2,10 @@
 
 mod completions;
 mod config;
+mod doctor;
+mod install;
 mod ui;
+mod uninstall;
 
 use std::process::ExitCode;
 
@@ -22,6 +25,9 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Install(install::Args),
+    Uninstall(uninstall::Args),
+    Doctor(doctor::Args),
     Config(config::Args),
     Completions(completions::Args),
 }
@@ -37,6 +43,9 @@ pub fn main() -> ExitCode {
 
 fn dispatch(command: Command, machine: &Machine, ui: &Ui) -> Result<ExitCode> {
     match command {
+        Command::Install(args) => install::run(args, machine, ui),
+        Command::Uninstall(args) => uninstall::run(&args, machine, ui),
+        Command::Doctor(args) => doctor::run(&args, machine, ui),
         Command::Config(args) => config::run(args, machine, ui),
         Command::Completions(args) => completions::run(&args, ui),
     }

@@ -1,5 +1,7 @@
 //! The only user of git2. It hands out owned values, and turns "not found" into `None`.
 
+mod layout;
+
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 

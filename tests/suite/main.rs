@@ -5,6 +5,9 @@ mod support;
 
 mod completions;
 mod config;
+mod doctor;
+mod install;
+mod install_git;
 
 #[cfg(target_os = "linux")]
 mod real;

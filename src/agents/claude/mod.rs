@@ -1,11 +1,13 @@
 //! Claude Code.
 
+mod hooks;
+
 use std::path::PathBuf;
 
 use super::Agent;
 use crate::machine::Machine;
 
-pub static AGENT: Agent = Agent { name: "claude", title: "Claude Code" };
+pub static AGENT: Agent = Agent { name: "claude", title: "Claude Code", hooks: &hooks::FILES };
 
 pub fn home(machine: &Machine) -> PathBuf {
     machine.folder("CLAUDE_CONFIG_DIR", ".claude")

@@ -1,11 +1,13 @@
 //! Codex.
 
+mod hooks;
+
 use std::path::PathBuf;
 
 use super::Agent;
 use crate::machine::Machine;
 
-pub static AGENT: Agent = Agent { name: "codex", title: "Codex" };
+pub static AGENT: Agent = Agent { name: "codex", title: "Codex", hooks: &hooks::FILES };
 
 pub fn home(machine: &Machine) -> PathBuf {
     machine.folder("CODEX_HOME", ".codex")

@@ -1,0 +1,1 @@
+ridealong=ridealong; command -v ridealong >/dev/null || ridealong=$(cat "$(git rev-parse --git-common-dir)/ridealong.path" 2>/dev/null) || :; [ -z "$ridealong" ] || "$ridealong" hook git {hook} "$@" </dev/null || : # added by ridealong

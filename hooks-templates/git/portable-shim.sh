@@ -1,0 +1,2 @@
+#!/bin/sh
+# Made by `ridealong install`. Add your own commands below.

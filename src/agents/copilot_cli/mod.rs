@@ -1,0 +1,14 @@
+//! Copilot CLI.
+
+mod hooks;
+
+use std::path::PathBuf;
+
+use super::Agent;
+use crate::machine::Machine;
+
+pub static AGENT: Agent = Agent { name: "copilot-cli", title: "Copilot CLI", hooks: &hooks::FILES };
+
+pub fn home(machine: &Machine) -> PathBuf {
+    machine.folder("COPILOT_HOME", ".copilot")
+}

@@ -1,0 +1,14 @@
+//! Cursor.
+
+mod hooks;
+
+use std::path::PathBuf;
+
+use super::Agent;
+use crate::machine::Machine;
+
+pub static AGENT: Agent = Agent { name: "cursor", title: "Cursor", hooks: &hooks::FILES };
+
+pub fn home(machine: &Machine) -> PathBuf {
+    machine.folder("CURSOR_DATA_DIR", ".cursor")
+}

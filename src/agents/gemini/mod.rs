@@ -1,0 +1,14 @@
+//! Gemini CLI.
+
+mod hooks;
+
+use std::path::PathBuf;
+
+use super::Agent;
+use crate::machine::Machine;
+
+pub static AGENT: Agent = Agent { name: "gemini", title: "Gemini CLI", hooks: &hooks::FILES };
+
+pub fn home(machine: &Machine) -> PathBuf {
+    machine.folder("GEMINI_CLI_HOME", "").join(".gemini")
+}

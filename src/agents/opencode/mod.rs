@@ -1,0 +1,14 @@
+//! OpenCode.
+
+mod hooks;
+
+use std::path::PathBuf;
+
+use super::Agent;
+use crate::machine::Machine;
+
+pub static AGENT: Agent = Agent { name: "opencode", title: "OpenCode", hooks: &hooks::FILES };
+
+pub fn home(machine: &Machine) -> PathBuf {
+    machine.folder("XDG_DATA_HOME", ".local/share").join("opencode")
+}

@@ -1,0 +1,147 @@
+//! Git's hooks, beside the person's own and under hook managers.
+#![cfg(unix)]
+
+use std::fs;
+
+use crate::support::{BINARY, Checkout, World, snapshot};
+
+const INSTALL: &str = "install --agent codex --stage";
+const LOG_NAME: &str = "echo \"mine ${0##*/}\" >>\"$HOME/log\"\n";
+
+fn script(app: &Checkout, path: &str, text: &str) {
+    app.write(path, text);
+    app.shell(&format!("chmod +x \"{path}\""), "").success();
+}
+
+/// Installs from an awkward path, then puts a script there that logs, eats its input and fails.
+/// Returns the checkout as an editor's git sees it, with a short `PATH`.
+fn install_spy(app: &Checkout) -> Checkout {
+    let program = app.machine.home.join("it's here/ridealong");
+    let _ = fs::remove_file(&program);
+    app.shell(&format!("mkdir -p \"../it's here\" && cp '{BINARY}' \"../it's here/\""), "").success();
+    app.shell(&format!("\"{}\" {INSTALL}", program.display()), "").success();
+    fs::remove_file(&program).unwrap();
+    script(app, "../it's here/ridealong", "#!/bin/sh\necho \"$3\" >>\"$HOME/log\"; cat >/dev/null; exit 2\n");
+    let path = std::env::split_paths(&app.machine.vars["PATH"]).skip(1);
+    app.with_var("PATH", std::env::join_paths(path).unwrap())
+}
+
+fn log_of(app: &Checkout, git: &str) -> Vec<String> {
+    app.write("../log", "");
+    app.git(git);
+    app.read("../log").lines().map(str::to_owned).collect()
+}
+
+const COMMIT: &str = "commit -q --allow-empty -m x";
+
+#[test]
+fn hooks_find_the_binary_and_never_fail_git() {
+    let app = install_spy(&World::new().machine("a").init("app"));
+    assert_eq!(log_of(&app, COMMIT), ["pre-commit", "post-commit"]);
+    assert_eq!(log_of(&app, "switch -q -c old HEAD~"), ["post-checkout"]);
+    assert_eq!(log_of(&app, "merge -q main"), ["post-merge"]);
+
+    fs::rename(app.machine.home.join("it's here"), app.machine.home.join("moved")).unwrap();
+    assert_eq!(app.try_git(COMMIT).success().stderr, "");
+    let mut path = app.machine.vars["PATH"].clone();
+    path.push(format!(":{}/moved", app.machine.home.display()));
+    assert_eq!(log_of(&app.with_var("PATH", path), COMMIT), ["pre-commit", "post-commit"]);
+}
+
+#[test]
+fn existing_hooks_keep_their_name_neighbours_input_and_verdict() {
+    let app = World::new().machine("a").init("app");
+    script(&app, "tools/dispatch", "#!/bin/sh\n. \"${0%/*}/common.sh\"\n");
+    app.write(".git/hooks/common.sh", LOG_NAME);
+    app.shell("ln -s ../../tools/dispatch .git/hooks/post-commit", "").success();
+    script(
+        &app,
+        ".git/hooks/post-rewrite",
+        "#!/bin/sh -eu\nread -r old new; echo \"${#old} $1\" >>\"$HOME/log\"; exit",
+    );
+    script(&app, ".git/hooks/pre-commit", "test ! -e veto\n");
+    app.write(".git/hooks/post-checkout", "#!/bin/sh\necho turned off >>\"$HOME/log\"\n");
+    let listing = || {
+        (snapshot(&app.root.join(".git/hooks")), app.shell("find .git/hooks* -perm -100 | sort", "").stdout)
+    };
+    let start = listing();
+
+    let short = install_spy(&app);
+    let expected = ["pre-commit", "post-commit", "mine post-commit", "post-rewrite", "40 amend"];
+    assert_eq!(log_of(&short, "commit -q --amend -m y"), expected);
+    assert_eq!(log_of(&short, "switch -q -c other"), ["post-checkout"]);
+    app.write("veto", "");
+    assert_eq!(short.try_git(COMMIT).code, 1);
+
+    app.ok(INSTALL);
+    app.ok("uninstall");
+    assert_eq!(listing(), start);
+    assert!(app.root.join(".git/hooks/post-commit").is_symlink());
+}
+
+#[test]
+fn hooks_that_are_links_to_each_other_are_left_alone() {
+    let app = World::new().machine("a").init("app");
+    let text = format!("#!/bin/sh\n{LOG_NAME}");
+    script(&app, ".git/hooks/post-commit", &text);
+    app.shell("ln -s post-commit .git/hooks/post-merge", "").success();
+    app.ok(INSTALL).says("cannot be edited safely: post-commit, post-merge");
+    assert_eq!(app.read(".git/hooks/post-merge"), text);
+}
+
+#[test]
+fn husky_gets_lines_with_no_machine_path() {
+    let app = World::new().machine("a").init("app");
+    for hook in ["pre-commit", "post-commit"] {
+        script(&app, &format!(".husky/_/{hook}"), "#!/bin/sh\nsh -e \".husky/${0##*/}\" \"$@\"\n");
+    }
+    app.write(".husky/pre-commit", LOG_NAME);
+    app.git("config core.hooksPath .husky/_");
+    let start = snapshot(&app.root);
+    let short = install_spy(&app);
+    assert_eq!(log_of(&short, COMMIT), ["pre-commit", "mine pre-commit", "post-commit"]);
+    let home = app.machine.home.to_str().unwrap();
+    assert!(snapshot(&app.root).values().all(|bytes| !String::from_utf8_lossy(bytes).contains(home)));
+
+    fs::remove_file(app.root.join(".git/ridealong.path")).unwrap();
+    assert_eq!(short.try_git(COMMIT).success().stderr, "");
+    app.ok("uninstall");
+    assert_eq!(snapshot(&app.root), start);
+}
+
+#[test]
+fn the_pre_commit_framework_runs_us_as_its_legacy_hook() {
+    let app = World::new().machine("a").init("app");
+    let theirs = format!("#!/bin/sh\n# File generated by pre-commit\n\"$0.legacy\"\n{LOG_NAME}");
+    script(&app, ".git/hooks/pre-commit", &theirs);
+    assert_eq!(log_of(&install_spy(&app), COMMIT), ["pre-commit", "mine pre-commit", "post-commit"]);
+    assert_eq!(app.read(".git/hooks/pre-commit"), theirs);
+    app.ok("uninstall");
+    assert!(!app.root.join(".git/hooks/pre-commit.legacy").exists());
+}
+
+#[test]
+fn doctor_notices_when_lefthook_rewrites_a_hook() {
+    let app = World::new().machine("a").init("app");
+    let theirs = "#!/bin/sh\ncall_lefthook() { :; }\ncall_lefthook run post-commit\n";
+    script(&app, ".git/hooks/post-commit", theirs);
+    let said = app.ok(INSTALL);
+    app.ok("doctor");
+    app.write(".git/hooks/post-commit", theirs);
+    assert_eq!(app.run("doctor").says("post-commit: does not call ridealong").code, 1);
+    app.write("lefthook-local.yml", said.stderr.split_once("lefthook-local.yml:\n").unwrap().1);
+    app.ok("doctor");
+}
+
+#[test]
+fn a_global_hooks_folder_is_not_touched_and_the_printed_line_works() {
+    let app = World::new().machine("a").init("app");
+    let global = app.machine.folder("hooks");
+    app.git("config --global core.hooksPath ~/hooks");
+    let said = app.ok(INSTALL);
+    assert!(snapshot(&global.root).is_empty());
+    let line = said.stderr.lines().find(|line| line.starts_with("ridealong=")).unwrap();
+    script(&global, "post-commit", &format!("#!/bin/sh\n{line}\n{LOG_NAME}"));
+    app.ok(INSTALL).says("post-checkout, post-merge");
+    assert_eq!(log_of(&install_spy(&app), COMMIT), ["post-commit", "mine post-commit"]);
+}
