@@ -47,9 +47,11 @@ impl Consent {
     }
 
     pub fn require(repo: &Repo) -> Result<Self> {
-        Self::load(repo)?.ok_or_else(|| {
-            Error::new("ridealong is not installed in this clone").hint("run `ridealong install`")
-        })
+        Self::load(repo)?.ok_or_else(Self::missing)
+    }
+
+    pub fn missing() -> Error {
+        Error::new("ridealong is not installed in this clone").hint("run `ridealong install`")
     }
 
     pub fn save(&self, repo: &Repo) -> Result<()> {

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+const BUSY: &str = "another ridealong is at work here";
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Error {
     pub file: Option<PathBuf>,
@@ -26,6 +28,15 @@ impl Error {
     pub fn at(mut self, file: impl AsRef<Path>) -> Self {
         self.file.get_or_insert_with(|| file.as_ref().to_owned());
         self
+    }
+
+    /// Another ridealong holds the lock, so trying later will do.
+    pub fn busy() -> Self {
+        Self::new(BUSY).hint("run the command again when it has finished")
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.cause == BUSY
     }
 
     pub fn on_line(mut self, line: usize) -> Self {

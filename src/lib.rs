@@ -20,5 +20,8 @@ pub mod error;
 pub mod files;
 pub mod git;
 pub mod machine;
+pub mod parallel;
 pub mod redact;
 pub mod settings;
+pub mod store;
+pub mod words;

@@ -22,6 +22,12 @@ impl Machine {
         self.vars.get(name).map(String::as_str).filter(|value| !value.is_empty())
     }
 
+    /// Whether the person has set `RIDEALONG=off`, to keep a chat to themselves.
+    pub fn is_off(&self) -> bool {
+        self.var("RIDEALONG")
+            .is_some_and(|value| ["off", "0", "false", "no"].iter().any(|no| value.eq_ignore_ascii_case(no)))
+    }
+
     /// The folder that the variable `name` gives, or else `default` under the home folder.
     pub fn folder(&self, name: &str, default: &str) -> PathBuf {
         self.var(name).map_or_else(|| self.home.join(default), |value| self.cwd.join(value))

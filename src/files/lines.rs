@@ -31,7 +31,9 @@ fn too_long() -> io::Error {
 
 /// The lines in a range of a file, first to last.
 pub struct Forward<'f> {
-    source: io::Take<&'f File>,
+    file: &'f File,
+    /// The part of the range that is not yet in the buffer.
+    unread: Range<u64>,
     buffer: Vec<u8>,
     /// Where the next line starts, in the buffer and in the file.
     start: usize,
@@ -40,10 +42,8 @@ pub struct Forward<'f> {
 }
 
 impl<'f> Forward<'f> {
-    pub fn new(mut file: &'f File, range: Range<u64>) -> io::Result<Self> {
-        file.seek(SeekFrom::Start(range.start))?;
-        let source = file.take(range.end.saturating_sub(range.start));
-        Ok(Self { source, buffer: Vec::new(), start: 0, offset: range.start, next_read: FIRST_READ })
+    pub fn new(file: &'f File, range: Range<u64>) -> Self {
+        Self { file, offset: range.start, unread: range, buffer: Vec::new(), start: 0, next_read: FIRST_READ }
     }
 
     pub fn next_line(&mut self) -> io::Result<Option<Line<'_>>> {
@@ -69,10 +69,17 @@ impl<'f> Forward<'f> {
 
     fn fill(&mut self) -> io::Result<usize> {
         self.buffer.drain(..std::mem::take(&mut self.start));
-        let (kept, wanted) = (self.buffer.len(), self.source.limit().min(self.next_read as u64) as usize);
+        let left = self.unread.end.saturating_sub(self.unread.start);
+        if left == 0 {
+            return Ok(0);
+        }
+        let (kept, wanted) = (self.buffer.len(), left.min(self.next_read as u64) as usize);
         self.next_read = (self.next_read * 4).min(LARGEST_READ);
         self.buffer.resize(kept + wanted, 0);
-        let read = self.source.read(&mut self.buffer[kept..])?;
+        // Another reader of the same file may have moved its cursor.
+        self.file.seek(SeekFrom::Start(self.unread.start))?;
+        let read = self.file.read(&mut self.buffer[kept..])?;
+        self.unread.start += read as u64;
         self.buffer.truncate(kept + read);
         Ok(read)
     }
@@ -135,7 +142,7 @@ mod tests {
             file.write_all(text.as_bytes()).unwrap();
 
             let (mut ahead, mut back) = (Vec::new(), Vec::new());
-            let mut forward = Forward::new(&file, 0..u64::MAX).unwrap();
+            let mut forward = Forward::new(&file, 0..u64::MAX);
             while let Some(line) = forward.next_line().unwrap() {
                 ahead.push((line.bytes.to_vec(), line.range));
             }

@@ -1,5 +1,6 @@
 //! Reading and writing files so that a kill or a full disk at any point damages nothing.
 
+pub mod cache;
 pub mod front_matter;
 pub mod json;
 pub mod jsonc;

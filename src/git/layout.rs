@@ -1,5 +1,6 @@
 //! A clone's remotes and work trees.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use git2::Repository;
@@ -43,6 +44,20 @@ impl Repo {
         }
         others.retain(|root| *root != self.root && root.join(".git").exists());
         Ok([vec![self.root.clone()], others].concat())
+    }
+
+    /// Makes a sparse checkout include `folders`. Any other checkout has them already.
+    pub fn widen_sparse_checkout<'a>(&self, folders: impl Iterator<Item = &'a str>) -> Result<()> {
+        if optional(self.inner.config()?.get_bool("core.sparseCheckout"))? != Some(true) {
+            return Ok(());
+        }
+        let included = String::from_utf8_lossy(&self.run_git(&["sparse-checkout", "list"])?).into_owned();
+        let missing: BTreeSet<&str> =
+            folders.filter(|folder| !included.lines().any(|line| line == *folder)).collect();
+        if !missing.is_empty() {
+            self.run_git(&["sparse-checkout", "add"].into_iter().chain(missing).collect::<Vec<_>>())?;
+        }
+        Ok(())
     }
 
     /// Whether the current commit holds `path`, which is relative to the root.

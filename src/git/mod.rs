@@ -1,6 +1,11 @@
 //! The only user of git2. It hands out owned values, and turns "not found" into `None`.
 
+mod branch;
+mod commit;
+mod known;
 mod layout;
+mod objects;
+mod shared;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -9,6 +14,8 @@ use git2::{ErrorCode, Repository, RepositoryOpenFlags};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Context, Error, Result};
+pub use objects::{ObjectId, TreeEntry};
+pub use shared::SharedRepo;
 
 impl From<git2::Error> for Error {
     fn from(error: git2::Error) -> Self {

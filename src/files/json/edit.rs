@@ -49,6 +49,22 @@ impl<'a> Edit<'a> {
         }
     }
 
+    /// Takes out every member of an object whose key is one of `keys`.
+    pub fn remove_members(&mut self, object: Node<'_>, keys: &[&str]) {
+        object
+            .children()
+            .filter(|member| keys.contains(&member.plain_key()))
+            .for_each(|member| self.remove(member));
+    }
+
+    /// Takes out every member of an object but those whose key is one of `keys`.
+    pub fn keep_members(&mut self, object: Node<'_>, keys: &[&str]) {
+        object
+            .children()
+            .filter(|member| !keys.contains(&member.plain_key()))
+            .for_each(|member| self.remove(member));
+    }
+
     /// Gives an object's member the value `json`, adding the member if need be.
     pub fn set(&mut self, object: Node<'_>, key: &str, json: impl Into<String>) {
         match object.get(key) {

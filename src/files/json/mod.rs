@@ -91,19 +91,25 @@ impl<'a> Node<'a> {
         decode(self.raw_key())
     }
 
+    /// The key as written, without its quotes.
+    fn plain_key(self) -> &'a str {
+        let quoted = self.raw_key();
+        quoted.get(1..quoted.len().saturating_sub(1)).unwrap_or_default()
+    }
+
     fn raw_key(self) -> &'a str {
         self.span().map_or("", |span| &self.text[span.key_start as usize..span.key_end as usize])
     }
 
-    /// An object's member. Keys are compared as written, which is unescaped for every key that we look up.
+    /// An object's member: the last, if the key repeats, as in JavaScript. Keys are compared as written.
     pub fn get(self, key: &str) -> Self {
         let quoted_len = key.len() + 2;
-        let found = self.children().find(|child| {
+        let matching = self.children().filter(|child| {
             let span = child.spans[child.index];
             (span.key_end - span.key_start) as usize == quoted_len
                 && &self.text.as_bytes()[span.key_start as usize + 1..][..key.len()] == key.as_bytes()
         });
-        found.unwrap_or(Self { index: usize::MAX, ..self })
+        matching.last().unwrap_or(Self { index: usize::MAX, ..self })
     }
 
     /// The array or object that holds it.
@@ -154,6 +160,11 @@ impl<'a> Node<'a> {
     /// A decoded string.
     pub fn string(self) -> Option<Cow<'a, str>> {
         self.is_string().then(|| decode(self.raw()))
+    }
+
+    /// A decoded string, and otherwise empty.
+    pub fn text(self) -> String {
+        self.string().unwrap_or_default().into_owned()
     }
 
     /// The value as any type that serde can read from it.

@@ -1,0 +1,149 @@
+//! A folder of segments, in the work tree or in a commit, and the names of its files.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Context, Error, Result};
+use crate::files;
+use crate::git::{ObjectId, SharedRepo, TreeEntry};
+
+/// No file that we write comes near this, so a larger one is refused unread.
+const MAX_FILE_BYTES: u64 = 32 << 20;
+
+/// A file of a log: a segment, or a part of one long record.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Stored {
+    pub name: String,
+    /// Set when it is read from git's objects instead of the work tree.
+    pub blob: Option<ObjectId>,
+}
+
+impl Stored {
+    pub(super) fn is_part(&self) -> bool {
+        self.name.ends_with(".part")
+    }
+}
+
+/// A folder's files, by the id of their log.
+#[derive(Default)]
+pub struct Listing {
+    pub logs: BTreeMap<String, Vec<Stored>>,
+    pub problems: Vec<Error>,
+}
+
+pub struct Folder<'a> {
+    pub(super) repo: &'a SharedRepo,
+    /// From the root, with forward slashes.
+    relative: String,
+}
+
+impl<'a> Folder<'a> {
+    pub fn new(repo: &'a SharedRepo, relative: String) -> Self {
+        Self { repo, relative }
+    }
+
+    /// Where one of its files lies, as git and messages name it.
+    pub fn relative(&self, name: &str) -> String {
+        format!("{}/{name}", self.relative)
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.repo.root().join(self.relative(name))
+    }
+
+    /// A repository could make the folder a link, to have us read or write elsewhere.
+    pub fn refuse_links(&self) -> Result<()> {
+        files::refuse_links(self.repo.root(), &self.relative)
+    }
+
+    /// The files in the work tree.
+    pub fn list(&self) -> Result<Listing> {
+        self.refuse_links()?;
+        let mut listing = Listing::default();
+        for entry in files::list(&self.path(""))? {
+            let is_file = entry.file_type().is_ok_and(|kind| kind.is_file());
+            let name =
+                entry.file_name().into_string().unwrap_or_else(|name| name.to_string_lossy().into_owned());
+            self.add(&mut listing, Stored { name, blob: None }, is_file);
+        }
+        Ok(listing)
+    }
+
+    /// The files in a commit.
+    pub fn list_in(&self, commit: Option<ObjectId>) -> Result<Listing> {
+        Ok(self.listing_of(self.repo.with(|repo| repo.entries(commit, &self.relative))?))
+    }
+
+    /// Every file that one log has had in a commit's history.
+    pub fn past_files(&self, commit: ObjectId, id: &str) -> Result<Vec<Stored>> {
+        let entries = self.repo.with(|repo| repo.past_entries(commit, &self.relative, &format!("{id}.")))?;
+        Ok(self.listing_of(entries).logs.remove(id).unwrap_or_default())
+    }
+
+    fn listing_of(&self, entries: Vec<TreeEntry>) -> Listing {
+        let mut listing = Listing::default();
+        for entry in entries {
+            self.add(&mut listing, Stored { name: entry.name, blob: Some(entry.id) }, entry.is_file);
+        }
+        listing
+    }
+
+    fn add(&self, listing: &mut Listing, file: Stored, is_file: bool) {
+        if !file.name.ends_with(".jsonl") && !file.is_part() {
+            return;
+        }
+        let id = file.name.split('.').next().unwrap_or_default();
+        let checked = match is_file {
+            true => check_id(id),
+            false => Err(Error::new("not a regular file, so it is not read")),
+        };
+        match checked {
+            Ok(()) => listing.logs.entry(id.to_owned()).or_default().push(file),
+            Err(error) => listing.problems.push(error.at(self.relative(&file.name)).hint("remove it")),
+        }
+    }
+
+    pub fn read(&self, file: &Stored) -> Result<Vec<u8>> {
+        let within_limit =
+            |size: u64| match size <= MAX_FILE_BYTES {
+                true => Ok(()),
+                false => Err(Error::new(format!("larger than the limit of {} MB", MAX_FILE_BYTES >> 20))
+                    .hint("remove it")),
+            };
+        let from_disk = || {
+            let path = self.path(&file.name);
+            within_limit(fs::metadata(&path)?.len())?;
+            Ok(fs::read(path)?)
+        };
+        let from_git = |blob| {
+            self.repo.with(|repo| {
+                let absent = || Error::new("not fetched into this partial clone yet").hint("run `git pull`");
+                within_limit(repo.blob_size(blob)?.ok_or_else(absent)?)?;
+                repo.blob(blob)
+            })
+        };
+        file.blob.map_or_else(from_disk, from_git).at(self.relative(&file.name))
+    }
+}
+
+/// Whether `id` can be part of a file name on any system, and an argument to any program.
+pub fn is_valid_id(id: &str) -> bool {
+    (1..=128).contains(&id.len())
+        && !id.starts_with('-')
+        && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'_')
+}
+
+pub fn check_id(id: &str) -> Result<()> {
+    match is_valid_id(id) {
+        true => Ok(()),
+        false => Err(Error::new(format!("{id:?} is not a usable id: only letters, digits, `-` and `_` are"))),
+    }
+}
+
+/// Git will not switch or merge over an untracked file, even an equal one, so no name is ever used twice.
+pub fn random_name() -> String {
+    std::iter::repeat_with(|| fastrand::digit(36)).take(8).collect()
+}

@@ -1,0 +1,177 @@
+//! The bytes of a segment: a header line, then one record a line.
+
+use std::io::Write;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Digest, Key, Tip};
+use crate::error::{Error, Result};
+use crate::files::json::Json;
+use crate::git::Person;
+
+const VERSION: u32 = 1;
+pub const MAIN_STREAM: &str = "main";
+
+/// Every record opens with this member, whose value is its kind's letter and its key.
+const TAG: &[u8] = b"{\"@\":\"";
+const TAG_LEN: usize = TAG.len() + 18;
+/// The one member of a record whose text is in other files.
+pub(super) const PARTS: &str = "@parts";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Kind {
+    /// Starts a turn.
+    Prompt = b'p',
+    /// Any other record of the sequence.
+    Step = b's',
+    /// Travels with the record before it, but is no part of the sequence, so it never makes a fork.
+    Aside = b'a',
+    /// An aside that names the log: `{"title": …}`.
+    Title = b't',
+}
+
+impl Kind {
+    pub fn in_sequence(self) -> bool {
+        matches!(self, Self::Prompt | Self::Step)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Record {
+    pub kind: Kind,
+    pub key: Key,
+    /// One JSON object.
+    pub json: String,
+}
+
+/// Who wrote a segment, and where.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Source {
+    /// The writer's work tree.
+    pub root: String,
+    pub cwd: String,
+    /// The agent's own name for the chat's files, where records mention it.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub native: String,
+    pub branch: Option<String>,
+    pub author: Person,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Header {
+    #[serde(rename = "ridealong")]
+    version: u32,
+    pub stream: String,
+    /// How many records of the sequence come before this segment, and their digest.
+    first: usize,
+    after: Digest,
+    #[serde(flatten)]
+    pub source: Source,
+}
+
+impl Header {
+    pub fn new(stream: &str, base: Tip, source: Source) -> Self {
+        Self { version: VERSION, stream: stream.to_owned(), first: base.len, after: base.digest, source }
+    }
+
+    pub fn base(&self) -> Tip {
+        Tip { len: self.first, digest: self.after }
+    }
+}
+
+/// A record as it lies in a segment.
+#[derive(Clone, Debug)]
+pub(super) struct Entry {
+    pub kind: Kind,
+    pub key: Key,
+    /// From just after the tag to the closing brace.
+    pub rest: Range<usize>,
+}
+
+impl Entry {
+    pub fn json(&self, segment: &[u8]) -> Result<String> {
+        let rest = segment.get(self.rest.clone()).and_then(|rest| simdutf8::basic::from_utf8(rest).ok());
+        let rest =
+            rest.ok_or_else(|| Error::new("changed while it was read").hint("run the command again"))?;
+        Ok(["{", rest.strip_prefix(',').unwrap_or(rest)].concat())
+    }
+}
+
+pub(super) struct Parsed {
+    pub header: Header,
+    pub entries: Vec<Entry>,
+    /// Why the entries end early, if they do.
+    pub damage: Option<Error>,
+}
+
+/// Appends a record. The random indent keeps git from taking two similar segments for a rename, which
+/// would turn a revert or a `forget` into a conflict.
+pub(super) fn encode(out: &mut Vec<u8>, kind: Kind, key: Key, json: &str) {
+    let rest = json.trim()[1..].trim_start();
+    out.resize(out.len() + fastrand::usize(..64), b' ');
+    out.extend_from_slice(TAG);
+    let comma = if rest == "}" { "" } else { "," };
+    write!(out, "{}{:016x}\"{comma}", char::from(kind as u8), key.0).expect("a Vec takes any write");
+    out.extend_from_slice(rest.as_bytes());
+    out.push(b'\n');
+}
+
+pub(super) fn parse(bytes: &[u8]) -> Result<Parsed> {
+    let mut start = 0;
+    let mut lines = memchr::memchr_iter(b'\n', bytes)
+        .map(|end| end + 1)
+        .chain([bytes.len()])
+        .map(|end| std::mem::replace(&mut start, end)..end);
+    let first = &bytes[lines.next().unwrap_or_default()];
+    let header = parse_header(first.strip_prefix("\u{feff}".as_bytes()).unwrap_or(first))?;
+    let mut parsed = Parsed { header, entries: Vec::new(), damage: None };
+    for (index, range) in lines.enumerate() {
+        let line = bytes[range.clone()].trim_ascii_start();
+        if line.is_empty() {
+            continue;
+        }
+        match parse_entry(line.trim_ascii_end(), range.end - line.len()) {
+            Ok(entry) => parsed.entries.push(entry),
+            Err(error) => {
+                parsed.damage = Some(damaged(&error.cause).on_line(index + 2));
+                break;
+            }
+        }
+    }
+    Ok(parsed)
+}
+
+fn parse_header(line: &[u8]) -> Result<Header> {
+    let version = Json::parse(line).ok().and_then(|json| json.get("ridealong").parse::<u64>());
+    match version {
+        Some(version) if version > VERSION.into() => {
+            let cause = format!("written in format {version}, and this ridealong reads format {VERSION}");
+            Err(Error::new(cause).hint("upgrade ridealong"))
+        }
+        Some(_) => serde_json::from_slice(line).map_err(|error| damaged(&error.to_string()).on_line(1)),
+        None => Err(damaged("no header").on_line(1)),
+    }
+}
+
+fn parse_entry(line: &[u8], offset: usize) -> Result<Entry> {
+    let json = Json::parse(line)?;
+    let tag = json
+        .text()
+        .get(TAG.len()..TAG_LEN - 1)
+        .filter(|_| line.starts_with(TAG) && line.get(TAG_LEN - 1) == Some(&b'"'));
+    let entry = tag.and_then(|tag| {
+        let kinds = [Kind::Prompt, Kind::Step, Kind::Aside, Kind::Title];
+        let kind = kinds.into_iter().find(|&kind| kind as u8 == tag.as_bytes()[0])?;
+        let key = Key(u64::from_str_radix(&tag[1..], 16).ok()?);
+        Some(Entry { kind, key, rest: offset + TAG_LEN..offset + line.len() })
+    });
+    entry.ok_or_else(|| Error::new("a record has no key"))
+}
+
+fn damaged(cause: &str) -> Error {
+    Error::new(format!("damaged segment: {cause}"))
+        .hint("bring it back with `git restore`, or delete it and run `ridealong sync` where it was written")
+}

@@ -1,0 +1,19 @@
+//! Bits of English that messages share.
+
+use jiff::Timestamp;
+
+/// "1 chat", "2 chats".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// "3 hours ago".
+pub fn ago(time: Timestamp, now: Timestamp) -> String {
+    let minutes = now.duration_since(time).as_mins().max(0) as usize;
+    let units =
+        [(365 * 24 * 60, "year"), (30 * 24 * 60, "month"), (24 * 60, "day"), (60, "hour"), (1, "minute")];
+    match units.into_iter().find(|(length, _)| minutes >= *length) {
+        Some((length, unit)) => format!("{} ago", count(minutes / length, unit)),
+        None => "just now".to_owned(),
+    }
+}
