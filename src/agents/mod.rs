@@ -7,6 +7,7 @@ pub struct Agent {
     /// As its makers write it.
     pub title: &'static str,
     pub hooks: &'static hook_files::HookFiles,
+    pub chats: &'static dyn chats::Chats,
 }
 
 pub static ALL: &[&Agent] = &[
@@ -23,12 +24,19 @@ pub fn named(name: &str) -> Option<&'static Agent> {
     ALL.iter().copied().find(|agent| agent.name.eq_ignore_ascii_case(name))
 }
 
+pub mod chats;
 pub mod claude;
 pub mod codex;
 pub mod config;
+pub mod conversation;
 pub mod copilot;
 pub mod copilot_cli;
 pub mod cursor;
 pub mod gemini;
 pub mod hook_files;
+pub mod hook_io;
 pub mod opencode;
+mod process;
+mod sqlite;
+mod transcript;
+mod unsupported;

@@ -1,5 +1,6 @@
 //! Claude Code.
 
+mod chats;
 mod hooks;
 
 use std::path::PathBuf;
@@ -7,7 +8,8 @@ use std::path::PathBuf;
 use super::Agent;
 use crate::machine::Machine;
 
-pub static AGENT: Agent = Agent { name: "claude", title: "Claude Code", hooks: &hooks::FILES };
+pub static AGENT: Agent =
+    Agent { name: "claude", title: "Claude Code", hooks: &hooks::FILES, chats: &chats::ClaudeChats };
 
 pub fn home(machine: &Machine) -> PathBuf {
     machine.folder("CLAUDE_CONFIG_DIR", ".claude")

@@ -1,5 +1,6 @@
 //! Codex.
 
+mod chats;
 mod hooks;
 
 use std::path::PathBuf;
@@ -7,7 +8,8 @@ use std::path::PathBuf;
 use super::Agent;
 use crate::machine::Machine;
 
-pub static AGENT: Agent = Agent { name: "codex", title: "Codex", hooks: &hooks::FILES };
+pub static AGENT: Agent =
+    Agent { name: "codex", title: "Codex", hooks: &hooks::FILES, chats: &chats::CodexChats };
 
 pub fn home(machine: &Machine) -> PathBuf {
     machine.folder("CODEX_HOME", ".codex")

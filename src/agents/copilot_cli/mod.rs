@@ -7,7 +7,12 @@ use std::path::PathBuf;
 use super::Agent;
 use crate::machine::Machine;
 
-pub static AGENT: Agent = Agent { name: "copilot-cli", title: "Copilot CLI", hooks: &hooks::FILES };
+pub static AGENT: Agent = Agent {
+    name: "copilot-cli",
+    title: "Copilot CLI",
+    hooks: &hooks::FILES,
+    chats: &super::unsupported::Unsupported,
+};
 
 pub fn home(machine: &Machine) -> PathBuf {
     machine.folder("COPILOT_HOME", ".copilot")

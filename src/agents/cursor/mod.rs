@@ -7,7 +7,8 @@ use std::path::PathBuf;
 use super::Agent;
 use crate::machine::Machine;
 
-pub static AGENT: Agent = Agent { name: "cursor", title: "Cursor", hooks: &hooks::FILES };
+pub static AGENT: Agent =
+    Agent { name: "cursor", title: "Cursor", hooks: &hooks::FILES, chats: &super::unsupported::Unsupported };
 
 pub fn home(machine: &Machine) -> PathBuf {
     machine.folder("CURSOR_DATA_DIR", ".cursor")

@@ -1,0 +1,194 @@
+//! What the chat job asks of an agent, whether that keeps its chats in logs, in a database or behind a command.
+
+use std::fs::{DirEntry, Metadata};
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::conversation::Event;
+use crate::error::{Error, Result};
+use crate::files::Stamp;
+use crate::files::json::Json;
+use crate::machine::Machine;
+use crate::parallel;
+use crate::store::{Key, Kind, Record};
+
+/// Stands in for what a tool read from outside the repository.
+pub const STUB: &str = "[not stored: read from outside the repository]";
+
+pub trait Chats: Sync {
+    /// Every chat that may have been held under one of `roots`, without reading any.
+    fn find(&self, machine: &Machine, roots: &[PathBuf]) -> Result<Vec<Found>>;
+
+    /// Reads just enough to say which chat is at `path`, if any is. A chat's answer never changes.
+    fn identify(&self, machine: &Machine, path: &Path) -> Result<Option<NativeChat>>;
+
+    /// Where the chat that fired a hook is, given the transcript that the hook named.
+    fn locate(&self, _machine: &Machine, _id: &str, transcript: Option<&Path>) -> Option<PathBuf> {
+        transcript.map(Path::to_owned)
+    }
+
+    /// Whether one id can name a chat in each working folder, instead of one on the whole machine.
+    fn keeps_folders_apart(&self) -> bool;
+
+    fn activity(&self, machine: &Machine, chat: &NativeChat) -> Activity;
+
+    /// The streams besides the main one that can be seen without reading it.
+    fn side_streams(&self, _chat: &NativeChat) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
+    /// Gives `sink` the stream's lean records from the bookmark on, and returns the next bookmark. If the
+    /// bookmark no longer fits, it gives nothing and returns `None`. An absent stream has no records.
+    fn read(&self, reading: &Reading<'_>, sink: &mut dyn Sink) -> Result<Option<Bookmark>>;
+
+    /// Shows `visit` the chat's events, newest first, at a cost that follows how far back it goes.
+    fn look_back(&self, machine: &Machine, chat: &NativeChat, visit: &mut Visitor<'_>) -> Result<()>;
+
+    /// What a stored record says. Most say one thing, and bookkeeping says nothing.
+    fn events(&self, record: &Json<'_>) -> Vec<Event>;
+
+    /// Where a chat that this machine lacks would go.
+    fn place(&self, machine: &Machine, id: &str, cwd: &Path, started: Timestamp) -> Result<PathBuf>;
+
+    /// An id of the agent's own form, for a chat that cannot have the one it has in the store.
+    fn id_from(&self, seed: u128) -> String {
+        uuid_from(seed)
+    }
+
+    /// The path under which records mention the chat's own files, so that restore can rewrite it.
+    fn own_path(&self, _chat: &NativeChat) -> String {
+        String::new()
+    }
+
+    /// Creates the stream or appends to it, wholly or not at all. Reading it back gives the same keys.
+    /// The records are untrusted: whatever `read` leaves out must be left out here too.
+    fn write(&self, delivery: Delivery<'_>) -> Result<()>;
+
+    /// Makes the agent list these chats in their right order, and returns what has to wait. It also gets
+    /// chats that were here already, so that it finishes what a killed run began.
+    fn register(&self, machine: &Machine, chats: &[Restored]) -> Result<Vec<Unlisted>>;
+}
+
+pub type Visitor<'a> = dyn FnMut(Event) -> ControlFlow<()> + 'a;
+
+pub struct Found {
+    /// A file, or any other name that the agent's module can open again.
+    pub path: PathBuf,
+    pub stamp: Stamp,
+}
+
+impl Found {
+    /// The regular files among a folder's entries that `wanted` accepts.
+    pub fn among(entries: Vec<DirEntry>, wanted: impl Fn(&Path) -> bool + Sync) -> Vec<Self> {
+        let found = parallel::map(&entries, parallel::QUICK, |entry| {
+            let path = entry.path();
+            let metadata = wanted(&path).then(|| entry.metadata())?.ok().filter(Metadata::is_file)?;
+            Some(Self { path, stamp: Stamp::from(&metadata) })
+        });
+        found.into_iter().flatten().collect()
+    }
+}
+
+/// A chat in an agent's own storage.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct NativeChat {
+    pub id: String,
+    pub path: PathBuf,
+    pub cwd: PathBuf,
+    /// The id in the store, if restore had to give the chat another. The native chat records it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<String>,
+    /// The chat whose turns the agent copied to start this one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub copied_from: Option<String>,
+}
+
+impl NativeChat {
+    pub fn stored_id(&self) -> &str {
+        self.origin.as_ref().unwrap_or(&self.id)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Activity {
+    Closed,
+    /// The agent has it open, and is waiting for the person.
+    Idle,
+    /// The agent has it open, and a turn may be running.
+    Busy,
+}
+
+/// How far a stream has been read, in a form that only its agent's module knows.
+pub type Bookmark = serde_json::Value;
+
+#[derive(Clone, Copy)]
+pub struct Reading<'a> {
+    pub machine: &'a Machine,
+    pub chat: &'a NativeChat,
+    pub stream: &'a str,
+    pub bookmark: Option<&'a Bookmark>,
+    /// Stop before a last turn that has not ended.
+    pub whole_turns: bool,
+}
+
+/// What a tool read.
+#[derive(Clone, Copy)]
+pub enum Origin<'a> {
+    Mcp,
+    File(&'a Path),
+}
+
+pub trait Sink {
+    /// Takes one JSON object on one line. Only an aside may lack a key; its redacted text then names it.
+    /// Which records are in the sequence must not depend on the machine or its settings.
+    fn record(&mut self, kind: Kind, key: Option<Key>, json: &str) -> Result<()>;
+
+    fn title(&mut self, _title: &str) {}
+
+    /// Names a side stream that a kept record refers to.
+    fn link(&mut self, _stream: String) {}
+
+    /// Reports something that could not be read, and was left out.
+    fn skipped(&mut self, _problem: Error) {}
+
+    /// Whether what came from `origin` may travel. If not, the record holds [`STUB`] instead.
+    fn keeps(&mut self, _origin: Origin<'_>) -> bool {
+        true
+    }
+}
+
+/// Records for one stream, with their paths already rewritten for this machine.
+pub struct Delivery<'a> {
+    pub machine: &'a Machine,
+    pub chat: &'a NativeChat,
+    pub stream: &'a str,
+    pub records: &'a mut dyn Iterator<Item = Result<Record>>,
+    /// The last of them that is in the sequence.
+    pub last: &'a Record,
+    pub title: Option<&'a str>,
+}
+
+pub struct Restored {
+    pub chat: NativeChat,
+    /// False if the chat needed no new turns.
+    pub written: bool,
+    pub title: Option<String>,
+    pub first_prompt: String,
+    pub started: Timestamp,
+    pub last_active: Timestamp,
+}
+
+/// A restored chat that the agent cannot be made to list yet. Later hooks try again.
+pub struct Unlisted {
+    pub id: String,
+    pub reason: Error,
+}
+
+/// A version 4 UUID made of `seed`.
+pub fn uuid_from(seed: u128) -> String {
+    let hex = format!("{seed:032x}");
+    format!("{}-{}-4{}-8{}-{}", &hex[..8], &hex[8..12], &hex[13..16], &hex[17..20], &hex[20..])
+}
