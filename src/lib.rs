@@ -9,6 +9,7 @@ pub mod cli;
 pub mod hooks;
 
 // Jobs
+pub mod chat;
 pub mod config;
 
 // Agents

@@ -1,0 +1,61 @@
+//! A stored chat in a few words.
+
+use jiff::Timestamp;
+
+use crate::agents::Agent;
+use crate::agents::conversation::{Event, What};
+use crate::files::json::Json;
+use crate::store::{Branch, Kind, Log, Place};
+
+/// Ends the title of a chat that restore put beside another ending of it. Such a title is never exported.
+pub const FORK_MARK: &str = " (other ending)";
+const MAX_TITLE_CHARS: usize = 100;
+
+#[derive(Default)]
+pub struct Summary {
+    /// Every title that it has had, oldest first.
+    pub titles: Vec<String>,
+    pub first_prompt: String,
+    pub turns: usize,
+    pub started: Option<Timestamp>,
+    pub last_active: Option<Timestamp>,
+}
+
+impl Summary {
+    /// A record that cannot be read counts as silent here; whoever needs it whole reports it.
+    pub fn of(agent: &Agent, log: &Log<'_>, branch: &Branch<'_>) -> Self {
+        let json = |place: &Place| log.record(place).map(|record| record.json).unwrap_or_default();
+        let time = |place: &Place| events(agent, &json(place)).iter().find_map(|event| event.time);
+        let sequence = || branch.records.iter().map(|(_, place)| *place);
+        let prompts = || sequence().filter(|place| place.kind() == Kind::Prompt);
+        let titles = branch.places_after(0).filter(|place| place.kind() == Kind::Title);
+        Self {
+            titles: titles
+                .filter_map(|place| Json::parse_str(&json(place)).ok()?.get("title").parse())
+                .collect(),
+            first_prompt: prompts().find_map(|place| prompt_line(agent, &json(place))).unwrap_or_default(),
+            turns: prompts().count(),
+            started: sequence().take(20).find_map(time),
+            last_active: sequence().rev().take(20).find_map(time),
+        }
+    }
+
+    pub fn title(&self) -> &str {
+        self.titles.last().unwrap_or(&self.first_prompt)
+    }
+}
+
+fn events(agent: &Agent, json: &str) -> Vec<Event> {
+    Json::parse_str(json).map_or(Vec::new(), |record| agent.chats.events(&record))
+}
+
+/// The start of a record's prompt, on one line.
+pub fn prompt_line(agent: &Agent, json: &str) -> Option<String> {
+    events(agent, json).into_iter().find_map(|event| match event.what {
+        What::Prompt(text) if !text.trim().is_empty() => {
+            let words = text.split_whitespace().flat_map(|word| [' '].into_iter().chain(word.chars()));
+            Some(words.skip(1).take(MAX_TITLE_CHARS).collect())
+        }
+        _ => None,
+    })
+}
