@@ -1,15 +1,17 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-
-use super::Ui;
-use crate::agents::{self, Agent};
+use super::progress::with_progress;
+use super::{Ui, agent_parser, chat};
+use crate::agents::Agent;
+use crate::chat::overview::Overview;
+use crate::chat::{Workspace, export, restore};
 use crate::consent::Job;
 use crate::error::{Context, Error, Result};
 use crate::git::Repo;
 use crate::hooks::install::{self, Action, Installed, Report, Request, doctor};
 use crate::machine::Machine;
+use crate::words::count;
 
 /// Add the agents' hooks and git's hooks to a repository
 #[derive(clap::Args)]
@@ -31,11 +33,6 @@ pub struct Args {
     /// Show what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
-}
-
-fn agent_parser() -> impl TypedValueParser<Value = &'static Agent> {
-    PossibleValuesParser::new(agents::ALL.iter().map(|agent| agent.name))
-        .try_map(|name| agents::named(&name).ok_or("no such agent"))
 }
 
 pub fn run(args: Args, machine: &Machine, ui: &Ui) -> Result<ExitCode> {
@@ -104,6 +101,7 @@ fn show_next_steps(repo: &Repo, machine: &Machine, installed: &Installed, ui: &U
     }
     if installed.consent.allows(Job::Chat) {
         ui.line("Chats are saved in .chat-sync/. Once you commit them, whoever can read the repository can read them.");
+        ui.or_report(start_chats(repo, machine, installed, ui));
     }
     for agent in agents {
         let Some(trust) = &agent.hooks.trust else { continue };
@@ -111,6 +109,21 @@ fn show_next_steps(repo: &Repo, machine: &Machine, installed: &Installed, ui: &U
             ui.line(format!("{} runs hooks only once trusted: {}.", agent.title, trust.step));
         }
     }
+}
+
+/// Brings in the person's chats, and says how many of their earlier ones stay behind.
+fn start_chats(repo: &Repo, machine: &Machine, installed: &Installed, ui: &Ui) -> Result<()> {
+    let workspace = Workspace::new(machine, repo, Some(&installed.consent))?;
+    with_progress("Reading", |progress| export::note_backlog(&workspace, progress))?;
+    let restored =
+        with_progress("Restoring", |progress| restore::restore_arrivals(&workspace, repo, progress))?;
+    chat::restore::show(&restored, false, ui);
+    restored.problems.iter().for_each(|problem| ui.warning(problem));
+
+    let overview = with_progress("Reading", |progress| Overview::of(&workspace, progress))?;
+    let backlog = count(overview.chats.iter().filter(|chat| chat.facts.lacks_export).count(), "earlier chat");
+    ui.line(format!("New turns are saved as you go. `ridealong chat export` would add {backlog}."));
+    Ok(())
 }
 
 fn shown(repo: &Repo, path: &Path) -> String {

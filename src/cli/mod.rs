@@ -1,16 +1,25 @@
 //! The command line: a file per command, and the only code that prints or reads the environment.
 
+mod chat;
 mod completions;
 mod config;
 mod doctor;
+mod hook;
 mod install;
+mod progress;
+mod project;
+mod status;
+mod sync;
+mod table;
 mod ui;
 mod uninstall;
 
 use std::process::ExitCode;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand};
 
+use crate::agents::{self, Agent};
 use crate::error::{Context, Error, Result};
 use crate::machine::Machine;
 use ui::Ui;
@@ -28,13 +37,24 @@ enum Command {
     Install(install::Args),
     Uninstall(uninstall::Args),
     Doctor(doctor::Args),
+    Status(status::Args),
+    Sync(sync::Args),
+    #[command(subcommand)]
+    Chat(chat::Command),
     Config(config::Args),
     Completions(completions::Args),
 }
 
 pub fn main() -> ExitCode {
-    let command = Cli::try_parse().unwrap_or_else(|error| config::exit_on(&error)).command;
     let ui = Ui::default();
+    // Hooks skip the parser, which costs time and exits 2 on a mistake.
+    let args: Vec<String> =
+        std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()).collect();
+    if args.first().is_some_and(|first| first == "hook") {
+        let _ = read_machine().map(|machine| hook::run(&args[1..], &machine, &ui));
+        return ExitCode::SUCCESS;
+    }
+    let command = Cli::try_parse().unwrap_or_else(|error| config::exit_on(&error)).command;
     read_machine().and_then(|machine| dispatch(command, &machine, &ui)).unwrap_or_else(|error| {
         ui.error(&error);
         ExitCode::FAILURE
@@ -46,9 +66,17 @@ fn dispatch(command: Command, machine: &Machine, ui: &Ui) -> Result<ExitCode> {
         Command::Install(args) => install::run(args, machine, ui),
         Command::Uninstall(args) => uninstall::run(&args, machine, ui),
         Command::Doctor(args) => doctor::run(&args, machine, ui),
+        Command::Status(args) => status::run(&args, machine, ui),
+        Command::Sync(args) => sync::run(&args, machine, ui),
+        Command::Chat(command) => chat::run(command, machine, ui),
         Command::Config(args) => config::run(args, machine, ui),
         Command::Completions(args) => completions::run(&args, ui),
     }
+}
+
+fn agent_parser() -> impl TypedValueParser<Value = &'static Agent> {
+    PossibleValuesParser::new(agents::ALL.iter().map(|agent| agent.name))
+        .try_map(|name| agents::named(&name).ok_or("no such agent"))
 }
 
 #[expect(clippy::disallowed_methods, reason = "the one place that reads the environment")]

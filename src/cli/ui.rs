@@ -11,6 +11,7 @@ use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
 use crate::error::Error;
+pub use crate::words::count;
 
 #[derive(Default)]
 pub struct Ui {
@@ -56,6 +57,11 @@ impl Ui {
         report("error", AnsiColor::Red, error);
     }
 
+    /// Reports a job's failure, so that the next job can run.
+    pub fn or_report<T>(&self, result: Result<T, Error>) -> Option<T> {
+        result.inspect_err(|error| self.error(error)).ok()
+    }
+
     pub fn exit_code(&self) -> ExitCode {
         if self.failed.get() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
     }
@@ -81,9 +87,4 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     } else {
         text.into()
     }
-}
-
-/// "1 chat", "2 chats".
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -1,4 +1,21 @@
 //! Installs hooks, and turns their events into calls of the jobs.
 
+pub mod agent_event;
+mod chats;
+pub mod failures;
+pub mod git_event;
 pub mod install;
 pub mod last_run;
+
+use crate::chat;
+use crate::consent::{Consent, Job};
+use crate::git::Repo;
+
+/// The folders that ridealong writes on its own, and that `--stage` and `sync --commit` take.
+pub fn stores(repo: &Repo, consent: &Consent) -> Vec<&'static str> {
+    let stores = [(Job::Chat, chat::STORE)].into_iter();
+    stores
+        .filter(|(job, store)| consent.allows(*job) && repo.root().join(store).is_dir())
+        .map(|(_, store)| store)
+        .collect()
+}

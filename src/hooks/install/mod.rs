@@ -64,6 +64,13 @@ pub struct Installed {
 
 pub fn install(repo: &Repo, machine: &Machine, request: &Request) -> Result<Installed> {
     let earlier = Consent::load(repo)?;
+    if !request.dry_run {
+        // Outside a sparse checkout's cone, our committed files would be missing and git would refuse new ones.
+        let hooked = agents::ALL.iter().filter_map(|agent| Some(agent.hooks.path.rsplit_once('/')?.0));
+        repo.widen_sparse_checkout(
+            hooked.chain(FIXED_FILES.iter().filter_map(|fixed| fixed.path.split('/').next())),
+        )?;
+    }
     let consent = extend(earlier.clone(), repo, machine, request)?;
     let mut editor = Editor::new(repo, request.dry_run, request.force);
 

@@ -1,0 +1,51 @@
+//! `ridealong chat`.
+
+pub mod export;
+mod forget;
+mod list;
+pub mod restore;
+mod scrub;
+
+use std::process::ExitCode;
+
+use super::Ui;
+use super::project::Project;
+use crate::error::Result;
+use crate::machine::Machine;
+
+const HISTORY_WARNING: &str = "Whatever was committed is still in git's history, and in every clone of it. Replace any credential that leaked.";
+
+/// Carry chats between the agents and the repository
+#[derive(clap::Subcommand)]
+pub enum Command {
+    Export(export::Args),
+    Restore(restore::Args),
+    List(list::Args),
+    Forget(forget::Args),
+    Scrub(scrub::Args),
+}
+
+pub fn run(command: Command, machine: &Machine, ui: &Ui) -> Result<ExitCode> {
+    let project = Project::open(machine)?;
+    match command {
+        Command::Export(args) => export::run(&args, &project, ui),
+        Command::Restore(args) => restore::run(&args, &project, ui),
+        Command::List(args) => list::run(&args, &project, ui),
+        Command::Forget(args) => forget::run(&args, &project, ui),
+        Command::Scrub(args) => scrub::run(&args, &project, ui),
+    }?;
+    Ok(ui.exit_code())
+}
+
+/// Enough of an id to tell it apart. Codex's ids begin with the time, so they need more.
+fn short_ids<'a>(ids: impl Iterator<Item = &'a str>) -> impl Fn(&str) -> String {
+    let mut ids: Vec<&str> = ids.collect();
+    ids.sort_unstable();
+    ids.dedup();
+    let shared = ids
+        .windows(2)
+        .map(|pair| pair[0].bytes().zip(pair[1].bytes()).take_while(|(a, b)| a == b).count())
+        .max();
+    let len = (shared.unwrap_or(0) + 1).max(8);
+    move |id| id.chars().take(len).collect()
+}

@@ -1,0 +1,40 @@
+use crate::chat::scrub;
+use crate::cli::Ui;
+use crate::cli::progress::with_progress;
+use crate::cli::project::Project;
+use crate::error::Result;
+use crate::words::count;
+
+/// Redact .chat-sync/ again, with today's rules and secrets
+#[derive(clap::Args)]
+pub struct Args {
+    /// Show what would be redacted, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args, project: &Project<'_>, ui: &Ui) -> Result<()> {
+    let workspace = project.chats()?;
+    let report = with_progress("Scrubbing", |progress| scrub::scrub(&workspace, args.dry_run, progress))?;
+    report.problems.iter().for_each(|problem| ui.error(problem));
+    if args.json {
+        ui.json(&report);
+    } else if report.chats.is_empty() {
+        ui.line("Nothing to redact.");
+    } else {
+        let verb = if args.dry_run { "Would make" } else { "Made" };
+        for chat in &report.chats {
+            ui.line(format!(
+                "{verb} {} in {} chat {}.",
+                count(chat.redactions, "redaction"),
+                chat.agent,
+                chat.id
+            ));
+        }
+        ui.line(super::HISTORY_WARNING);
+    }
+    Ok(())
+}

@@ -1,0 +1,85 @@
+//! `ridealong hook`, which installed hooks call. It exits 0 on anything: 2 would block a prompt or loop an agent.
+
+use std::io::{self, IsTerminal, Read, Write};
+use std::panic::{self, AssertUnwindSafe};
+use std::process::{Command, Stdio};
+
+use super::Ui;
+use crate::agents::hook_io::{Moment, Payload};
+use crate::agents::{self, Agent};
+use crate::error::{Error, Result};
+use crate::hooks::agent_event::AgentEvent;
+use crate::hooks::{git_event, last_run};
+use crate::machine::Machine;
+
+/// The event of the detached child that a lagging stop event leaves behind.
+const SETTLE: &str = "settle";
+const MAX_PAYLOAD_BYTES: u64 = 64 << 20;
+
+pub fn run(args: &[String], machine: &Machine, ui: &Ui) {
+    panic::set_hook(Box::new(|_| {}));
+    let [caller, event, ..] = args else { return };
+    if caller == last_run::GIT {
+        match guarded(|| git_event::handle(machine, event)) {
+            Ok(lines) => lines.iter().for_each(|line| ui.note(line)),
+            Err(error) => git_event::note_failure(machine, error),
+        }
+    } else if let Some(agent) = agents::named(caller) {
+        let mut payload = Payload::default();
+        let handled = guarded(|| {
+            let input = read_input()?;
+            payload = if event == SETTLE {
+                serde_json::from_slice(&input)?
+            } else {
+                Payload::parse(&input).map_err(|error| error.at("the hook's input"))?
+            };
+            agent_event(&AgentEvent { machine, agent, payload: &payload }, event, ui)
+        });
+        if let Err(error) = handled {
+            AgentEvent { machine, agent, payload: &payload }.note_failure(error);
+        }
+    }
+}
+
+fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let cause =
+            panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Error::new(format!("ridealong crashed: {}", cause.unwrap_or_default()))
+            .hint("please report this"))
+    })
+}
+
+pub fn read_input() -> Result<Vec<u8>> {
+    let mut input = Vec::new();
+    if !io::stdin().is_terminal() {
+        io::stdin().take(MAX_PAYLOAD_BYTES).read_to_end(&mut input)?;
+    }
+    Ok(input)
+}
+
+fn agent_event(event: &AgentEvent<'_>, name: &str, ui: &Ui) -> Result<()> {
+    if name == SETTLE {
+        return event.settle();
+    }
+    let Some(moment) = Moment::ALL.into_iter().find(|moment| moment.name() == name) else { return Ok(()) };
+    let handled = event.handle(moment)?;
+    if let Some(answer) = handled.answer.render() {
+        ui.raw((answer + "\n").as_bytes());
+    }
+    if handled.lags { detach(event.machine, event.agent, event.payload) } else { Ok(()) }
+}
+
+/// The child shares no output with us, since an agent waits for its hook's to close.
+fn detach(machine: &Machine, agent: &Agent, payload: &Payload) -> Result<()> {
+    let mut command = Command::new(&machine.program);
+    command
+        .args(["hook", agent.name, SETTLE])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    let input = serde_json::to_vec(payload)?;
+    Ok(command.spawn()?.stdin.take().map_or(Ok(()), |mut stdin| stdin.write_all(&input))?)
+}

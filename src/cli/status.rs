@@ -1,0 +1,137 @@
+use std::process::ExitCode;
+
+use serde::Serialize;
+
+use super::Ui;
+use super::progress::with_progress;
+use super::project::Project;
+use crate::chat::overview::{Chat, Overview};
+use crate::consent::Job;
+use crate::error::{Error, Result};
+use crate::hooks::failures;
+use crate::machine::Machine;
+use crate::words::{ago, count};
+
+/// Of pending and failed work, so that it all fits on one screen.
+const MAX_SHOWN: usize = 5;
+
+/// Show what is left to do, and the command that does it
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Default, Serialize)]
+struct Status {
+    installed: bool,
+    chats: Chats,
+    todo: Vec<Todo>,
+    pending: Vec<Error>,
+    failed: Vec<Error>,
+}
+
+#[derive(Default, Serialize)]
+struct Chats {
+    stored: usize,
+    not_exported: usize,
+    not_committed: usize,
+    not_restored: usize,
+}
+
+#[derive(Serialize)]
+struct Todo {
+    what: String,
+    command: String,
+}
+
+impl Status {
+    fn todo(&mut self, what: String, command: impl Into<String>) {
+        self.todo.push(Todo { what, command: command.into() });
+    }
+
+    fn todo_counted(&mut self, number: usize, noun: &str, state: &str, command: &str) {
+        if number > 0 {
+            self.todo(format!("{} {state}", count(number, noun)), command);
+        }
+    }
+}
+
+pub fn run(args: &Args, machine: &Machine, ui: &Ui) -> Result<ExitCode> {
+    let project = Project::open(machine)?;
+    let mut status = Status { installed: project.consent.is_some(), ..Status::default() };
+    if !status.installed {
+        status.todo("not installed in this clone".to_owned(), "ridealong install");
+    }
+    if project.consent.as_ref().is_none_or(|consent| consent.allows(Job::Chat)) {
+        add_chats(&mut status, &project)?;
+    }
+    for failure in failures::list(&project.repo)? {
+        for error in
+            failure.errors.into_iter().filter(|error| !status.failed.contains(error)).collect::<Vec<_>>()
+        {
+            let cause = format!("{} ({}, {})", error.cause, failure.work, ago(failure.time, machine.now));
+            status.failed.push(Error { cause, ..error }.hint("run `ridealong sync`"));
+        }
+    }
+    if args.json {
+        ui.json(&status)
+    } else {
+        show(&status, ui)
+    }
+    Ok(ui.exit_code())
+}
+
+fn add_chats(status: &mut Status, project: &Project<'_>) -> Result<()> {
+    let workspace = project.chats()?;
+    let overview = with_progress("Reading", |progress| Overview::of(&workspace, progress))?;
+    let number = |test: fn(&Chat) -> bool| overview.chats.iter().filter(|chat| test(chat)).count();
+    let chats = Chats {
+        stored: number(|chat| chat.is_stored),
+        not_exported: number(|chat| chat.facts.lacks_export),
+        not_committed: number(|chat| !chat.is_committed),
+        not_restored: number(|chat| chat.facts.lacks_restore && chat.pending.is_none()),
+    };
+    status.todo_counted(chats.not_exported, "chat", "not exported", "ridealong chat export");
+    match chats.not_committed {
+        0 => status.todo_counted(
+            overview.uncommitted_files,
+            "removed file",
+            "not committed",
+            "ridealong sync --commit",
+        ),
+        number => status.todo_counted(number, "chat", "not committed", "ridealong sync --commit"),
+    }
+    status.todo_counted(chats.not_restored, "chat", "not restored", "ridealong chat restore");
+    for (_, id) in &overview.forgotten {
+        status.todo("a forgotten chat has new files".to_owned(), format!("ridealong chat forget {id}"));
+    }
+    status.chats = chats;
+    status.pending.extend(overview.chats.into_iter().filter_map(|chat| chat.pending));
+    status.failed.extend(overview.problems);
+    Ok(())
+}
+
+fn show(status: &Status, ui: &Ui) {
+    ui.line(format!("{} in .chat-sync/.", count(status.chats.stored, "chat")));
+    let width = status.todo.iter().map(|todo| todo.what.chars().count()).max().unwrap_or(0);
+    for Todo { what, command } in &status.todo {
+        ui.line(format!("  {what:width$}  {command}"));
+    }
+    for (label, errors) in [("pending", &status.pending), ("failed", &status.failed)] {
+        for error in errors.iter().take(MAX_SHOWN) {
+            ui.line(format!("  {label}: {error}"));
+            error.hint.iter().for_each(|hint| ui.line(format!("    {hint}")));
+        }
+        if errors.len() > MAX_SHOWN {
+            ui.line(format!(
+                "  and {} more {label}: `ridealong status --json` has them all",
+                errors.len() - MAX_SHOWN
+            ));
+        }
+    }
+    if status.todo.is_empty() && status.pending.is_empty() && status.failed.is_empty() {
+        ui.line("Nothing to do.");
+    }
+}

@@ -1,0 +1,139 @@
+//! Turns an agent's event into calls of the jobs.
+
+use std::time::{Duration, Instant};
+
+use super::chats::ChatHooks;
+use super::{failures, last_run};
+use crate::agents::Agent;
+use crate::agents::chats::NativeChat;
+use crate::agents::hook_io::{Answer, Moment, Payload};
+use crate::chat::{self, forget, turn};
+use crate::consent::Consent;
+use crate::error::{Error, Result};
+use crate::files::{Stamp, cache};
+use crate::git::Repo;
+use crate::machine::Machine;
+
+/// How long the detached child waits for a reply to reach the transcript. It usually takes under 300 ms.
+const LAG: Duration = Duration::from_secs(3);
+const POLL: Duration = Duration::from_millis(10);
+
+const INVITATION: &str = "This repository carries its chats with ridealong. Yours stay on this machine unless you run `ridealong install`.";
+
+pub struct AgentEvent<'a> {
+    pub machine: &'a Machine,
+    pub agent: &'static Agent,
+    pub payload: &'a Payload,
+}
+
+#[derive(Default)]
+pub struct Handled {
+    pub answer: Answer,
+    /// The turn is not all exported yet: the caller is to run [`AgentEvent::settle`] in a detached child.
+    pub lags: bool,
+}
+
+impl AgentEvent<'_> {
+    pub fn handle(&self, moment: Moment) -> Result<Handled> {
+        let Self { machine, agent, payload } = *self;
+        let mut handled = Handled::default();
+        if machine.is_off() {
+            return forget::withhold(machine, agent, &payload.id).map(|()| handled);
+        }
+        let chat = if matches!(moment, Moment::Stop | Moment::End) { self.chat() } else { Ok(None) };
+        let Some((repo, consent)) = self.repository(chat.as_ref().ok().and_then(Option::as_ref))? else {
+            return Ok(handled);
+        };
+        // A full disk must not keep the jobs from trying, and from reporting it.
+        let _ = last_run::record(&repo, agent.name, moment.name());
+        let Some(consent) = consent else {
+            handled.answer.messages.extend(invitation(&repo, moment)?);
+            return Ok(handled);
+        };
+
+        if let Some(chats) = ChatHooks::new(machine, &repo, &consent, agent)? {
+            match moment {
+                Moment::Start => {
+                    handled.answer.messages.extend(chats.restore());
+                    chats.sweep();
+                }
+                Moment::Prompt => chats.begin_turn(agent, &payload.id)?,
+                Moment::Stop => handled.lags = !chats.end_turn(agent, payload, chat),
+                Moment::End => {
+                    chats.end_chat(agent, &payload.id, chat);
+                    chats.sweep();
+                    chats.restore();
+                }
+            }
+        }
+        Ok(handled)
+    }
+
+    /// Waits for the reply that a stop event announced, and exports the turn.
+    pub fn settle(&self) -> Result<()> {
+        let Self { machine, agent, payload } = *self;
+        let (started, mut seen) = (Instant::now(), None);
+        loop {
+            let is_late = started.elapsed() > LAG;
+            let stamp = self.path().as_deref().map(Stamp::of);
+            if is_late || stamp != seen {
+                seen = stamp;
+                let chat = self.chat()?;
+                let has_reply =
+                    |chat| turn::has_reply(machine, agent, chat, payload.reply.as_deref()) == Ok(true);
+                if is_late || chat.as_ref().is_some_and(has_reply) {
+                    let Some((repo, Some(consent))) = self.repository(chat.as_ref())? else { return Ok(()) };
+                    let Some(chats) =
+                        ChatHooks::new(machine, &repo, &consent, agent)?.map(ChatHooks::detached)
+                    else {
+                        return Ok(());
+                    };
+                    if is_late {
+                        chats.give_up_on_turn(agent, &payload.id);
+                    }
+                    if chats.end_turn(agent, payload, Ok(chat)) || is_late {
+                        return Ok(());
+                    }
+                }
+            }
+            std::thread::sleep(POLL);
+        }
+    }
+
+    fn path(&self) -> Option<std::path::PathBuf> {
+        self.agent.chats.locate(self.machine, &self.payload.id, self.payload.transcript.as_deref())
+    }
+
+    fn chat(&self) -> Result<Option<NativeChat>> {
+        self.path().map_or(Ok(None), |path| chat::identify(self.machine, self.agent, &path))
+    }
+
+    /// Where the agent is working; or where the chat began, if it has wandered out of that clone.
+    fn repository(&self, chat: Option<&NativeChat>) -> Result<Option<(Repo, Option<Consent>)>> {
+        let cwd = self.payload.cwd.as_deref().filter(|cwd| cwd.is_dir()).unwrap_or(&self.machine.cwd);
+        let mut repo = Repo::discover(cwd)?;
+        if let Some(chat) = chat.filter(|chat| chat.cwd != cwd && chat.cwd.is_dir())
+            && let Some(home) = Repo::discover(&chat.cwd)?
+            && repo.as_ref().is_none_or(|repo| repo.common_dir() != home.common_dir())
+        {
+            repo = Some(home);
+        }
+        repo.map(|repo| Consent::load(&repo).map(|consent| (repo, consent))).transpose()
+    }
+
+    /// Keeps an error of the hook itself for `status`, if there is a repository to keep it in.
+    pub fn note_failure(&self, error: Error) {
+        if let Ok(Some(repo)) = Repo::discover(self.payload.cwd.as_deref().unwrap_or(&self.machine.cwd)) {
+            failures::record(&repo, failures::HOOK, self.agent.name, vec![error]);
+        }
+    }
+}
+
+/// Committed hooks publish nothing for someone who has not run `install`. They say so once in each clone.
+fn invitation(repo: &Repo, moment: Moment) -> Result<Option<String>> {
+    let marker = repo.cache_dir().join("invited");
+    if moment == Moment::End || marker.exists() || !repo.root().join(chat::STORE).is_dir() {
+        return Ok(None);
+    }
+    cache::open(&marker).map(|_| Some(INVITATION.to_owned()))
+}
