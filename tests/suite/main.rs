@@ -3,6 +3,7 @@
 
 mod support;
 
+mod chat;
 mod completions;
 mod config;
 mod doctor;

@@ -1,6 +1,8 @@
 //! A sealed world: scratch machines, their checkouts, and one bare remote between them.
 #![allow(dead_code)]
 
+pub mod chats;
+
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs;

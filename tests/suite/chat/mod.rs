@@ -1,0 +1,10 @@
+mod bad_input;
+mod claude;
+mod codex;
+mod commands;
+mod hooks;
+mod privacy;
+mod repositories;
+mod schedules;
+mod store;
+mod travel;
