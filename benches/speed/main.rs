@@ -6,10 +6,12 @@
 #[path = "../../tests/suite/support/mod.rs"]
 mod support;
 
+mod corpus;
 mod measure;
 mod repository;
 mod table;
 
+mod chat;
 mod start;
 
 use table::Table;
@@ -19,6 +21,10 @@ type Job = fn(&mut Table);
 #[rustfmt::skip]
 const JOBS: &[(&str, Job)] = &[
     ("start", start::run),
+    ("chat-turn", chat::turn),
+    ("chat-many", chat::many),
+    ("chat-bulk", chat::bulk),
+    ("chat-memory", chat::memory),
 ];
 
 fn main() {
