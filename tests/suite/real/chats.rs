@@ -9,7 +9,7 @@ use crate::support::{BINARY, Checkout, World, snapshot};
 
 super::for_agents! {
     [a_chat_goes_there_and_back, both_endings_can_be_resumed, hooks_are_harmless_without_the_binary,
-     a_chat_in_a_subfolder_follows, secrets_stay_behind]
+     a_chat_in_a_subfolder_follows, a_commit_in_mid_turn_makes_no_fork, secrets_stay_behind]
     claude: Claude,
     codex: Codex,
 }
@@ -147,6 +147,22 @@ fn a_chat_in_a_subfolder_follows(cli: Cli) {
     pull(&b);
     assert_eq!(cli.listed(&b.at("web")), [&*id]);
     assert_history(&work(cli, &b.at("web"), Some(&id), "beans"), &["apples"]);
+}
+
+fn a_commit_in_mid_turn_makes_no_fork(cli: Cli) {
+    let (a, b) = two_machines(cli);
+    let id = work(cli, &a, None, "apples").id;
+    let steps = [Shell("git add -A && git commit -qm Apples && git push -q"), Say("Shipped.")];
+    cli.turn(&a, Some(&id), "Ship it", &steps);
+    pull(&b);
+    assert_eq!(b.read("apples.txt"), "fresh apples\n");
+    push(&a);
+
+    pull(&b);
+    assert_eq!(cli.listed(&b), [&*id]);
+    let turn = cli.turn(&b, Some(&id), "Sum up", &[]);
+    assert_history(&turn, &["apples"]);
+    turn.assert_sent(&["Ship it", "git add -A", "Shipped.", "Sum up"]);
 }
 
 fn secrets_stay_behind(cli: Cli) {

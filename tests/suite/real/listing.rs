@@ -82,7 +82,8 @@ fn claude_row(checkout: &Checkout, row: usize) -> Option<String> {
     let copy = tempfile::tempdir_in(&checkout.machine.world.root).unwrap();
     let projects = checkout.machine.home.join(".claude/projects");
     checkout.command("cp").arg("-a").args([&projects, copy.path()]).output().unwrap();
-    write(&copy.path().join(".claude.json"), sealed::claude_state(&checkout.root).to_string());
+    let repository = checkout.git("rev-parse --show-toplevel");
+    write(&copy.path().join(".claude.json"), sealed::claude_state(repository.trim().as_ref()).to_string());
     write(&copy.path().join("flags.json"), r#"{"disableAllHooks":true}"#);
     let mock = Mock::start([]);
     let claude = r#"stty cols 200 rows 50; exec claude --settings "$CLAUDE_CONFIG_DIR/flags.json" --resume"#;
