@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use super::hook_io::Dialect;
 use crate::error::Result;
 use crate::machine::Machine;
 
@@ -17,6 +18,7 @@ pub struct HookFiles {
     pub sync_chat_path: Option<&'static str>,
     pub is_on_machine: fn(&Machine) -> bool,
     pub trust: Option<Trust>,
+    pub dialect: Dialect,
 }
 
 #[derive(Clone, Copy)]

@@ -5,7 +5,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::process::{Command, Stdio};
 
 use super::Ui;
-use crate::agents::hook_io::{Moment, Payload};
+use crate::agents::hook_io::{self, Moment, Payload};
 use crate::agents::{self, Agent};
 use crate::error::{Error, Result};
 use crate::hooks::agent_event::AgentEvent;
@@ -24,8 +24,8 @@ pub fn run(args: &[String], machine: &Machine, ui: &Ui) {
             Ok(lines) => lines.iter().for_each(|line| ui.note(line)),
             Err(error) => git_event::note_failure(machine, error),
         }
-    } else if let Some(agent) = agents::named(caller) {
-        let mut payload = Payload::default();
+    } else if let Some(named) = agents::named(caller) {
+        let (mut agent, mut payload) = (named, Payload::default());
         let handled = guarded(|| {
             let input = read_input()?;
             payload = if event == SETTLE {
@@ -33,7 +33,8 @@ pub fn run(args: &[String], machine: &Machine, ui: &Ui) {
             } else {
                 Payload::parse(&input).map_err(|error| error.at("the hook's input"))?
             };
-            agent_event(&AgentEvent { machine, agent, payload: &payload }, event, ui)
+            agent = hook_io::caller(named, &payload, machine);
+            agent_event(&AgentEvent { machine, agent, payload: &payload }, named, event, ui)
         });
         if let Err(error) = handled {
             AgentEvent { machine, agent, payload: &payload }.note_failure(error);
@@ -58,14 +59,18 @@ pub fn read_input() -> Result<Vec<u8>> {
     Ok(input)
 }
 
-fn agent_event(event: &AgentEvent<'_>, name: &str, ui: &Ui) -> Result<()> {
+fn agent_event(event: &AgentEvent<'_>, named: &Agent, name: &str, ui: &Ui) -> Result<()> {
     if name == SETTLE {
         return event.settle();
     }
     let Some(moment) = Moment::ALL.into_iter().find(|moment| moment.name() == name) else { return Ok(()) };
-    let handled = event.handle(moment)?;
-    if let Some(answer) = handled.answer.render() {
+    let handled = event.handle(moment, named)?;
+    let dialect = &event.agent.hooks.dialect;
+    if let Some(answer) = (dialect.render)(&handled.answer, moment) {
         ui.raw((answer + "\n").as_bytes());
+    }
+    if !dialect.shows_messages {
+        handled.answer.messages.iter().for_each(|message| ui.note(message));
     }
     if handled.lags { detach(event.machine, event.agent, event.payload) } else { Ok(()) }
 }

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::chats::ChatHooks;
-use super::{failures, last_run};
+use super::{borrowed, failures, last_run};
 use crate::agents::Agent;
 use crate::agents::chats::NativeChat;
 use crate::agents::hook_io::{Answer, Moment, Payload};
@@ -34,7 +34,8 @@ pub struct Handled {
 }
 
 impl AgentEvent<'_> {
-    pub fn handle(&self, moment: Moment) -> Result<Handled> {
+    /// `named` is the agent whose hook file held the command.
+    pub fn handle(&self, moment: Moment, named: &Agent) -> Result<Handled> {
         let Self { machine, agent, payload } = *self;
         let mut handled = Handled::default();
         if machine.is_off() {
@@ -44,6 +45,9 @@ impl AgentEvent<'_> {
         let Some((repo, consent)) = self.repository(chat.as_ref().ok().and_then(Option::as_ref))? else {
             return Ok(handled);
         };
+        if named.hooks.path != agent.hooks.path && !borrowed::is_due(&repo, agent, payload, moment)? {
+            return Ok(handled);
+        }
         // A full disk must not keep the jobs from trying, and from reporting it.
         let _ = last_run::record(&repo, agent.name, moment.name());
         let Some(consent) = consent else {

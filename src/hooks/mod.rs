@@ -1,6 +1,7 @@
 //! Installs hooks, and turns their events into calls of the jobs.
 
 pub mod agent_event;
+mod borrowed;
 mod chats;
 pub mod failures;
 pub mod git_event;

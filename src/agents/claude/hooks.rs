@@ -1,6 +1,7 @@
 use std::path::Path;
 
 use crate::agents::hook_files::{HookFiles, Template, Trust};
+use crate::agents::hook_io::Dialect;
 use crate::error::Result;
 use crate::files::jsonc::Document;
 use crate::machine::Machine;
@@ -13,6 +14,7 @@ pub static FILES: HookFiles = HookFiles {
     sync_chat_path: None,
     is_on_machine: |machine| super::home(machine).is_dir() || machine.which("claude").is_some(),
     trust: Some(Trust { step: "start `claude` here and trust the folder", is_given: Some(is_trusted) }),
+    dialect: Dialect::COMMON,
 };
 
 fn is_trusted(machine: &Machine, root: &Path) -> Result<bool> {

@@ -3,6 +3,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::agents::hook_files::{HookFiles, Template, Trust, elements, is_ours};
+use crate::agents::hook_io::Dialect;
 use crate::error::Result;
 use crate::files::{self, jsonc::Document};
 use crate::machine::Machine;
@@ -17,6 +18,7 @@ pub static FILES: HookFiles = HookFiles {
         step: "start `codex` here, trust the folder and approve the hooks; `codex exec` skips them until then",
         is_given: Some(is_trusted),
     }),
+    dialect: Dialect::COMMON,
 };
 
 /// The folder must be trusted, and each handler approved under its event and position.

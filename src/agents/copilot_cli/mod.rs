@@ -1,6 +1,6 @@
 //! Copilot CLI.
 
-mod hooks;
+pub(super) mod hooks;
 
 use std::path::PathBuf;
 

@@ -1,6 +1,7 @@
 use std::path::Path;
 
 use crate::agents::hook_files::{HookFiles, Template, Trust};
+use crate::agents::hook_io::{Dialect, Moment};
 use crate::error::Result;
 use crate::files::jsonc::Document;
 use crate::machine::Machine;
@@ -15,6 +16,11 @@ pub static FILES: HookFiles = HookFiles {
         step: "start `gemini` at the top of the work tree and trust the folder",
         is_given: Some(is_trusted),
     }),
+    dialect: Dialect {
+        // A headless run glues the start's context to the prompt, and on resume drops the two together.
+        render: |answer, moment| answer.nested((moment == Moment::Prompt).then_some("BeforeAgent")),
+        ..Dialect::COMMON
+    },
 };
 
 /// The rule for the nearest folder decides.

@@ -16,6 +16,7 @@ use crate::error::{Context, Error, Result};
 use crate::files;
 use crate::git::Repo;
 use crate::machine::Machine;
+pub(super) use agent_hooks::is_hooked;
 use editor::Editor;
 pub use editor::{Action, Change, Report};
 
