@@ -12,6 +12,7 @@ mod repository;
 mod table;
 
 mod chat;
+mod config;
 mod start;
 
 use table::Table;
@@ -25,6 +26,7 @@ const JOBS: &[(&str, Job)] = &[
     ("chat-many", chat::many),
     ("chat-bulk", chat::bulk),
     ("chat-memory", chat::memory),
+    ("config", config::run),
 ];
 
 fn main() {

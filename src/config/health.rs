@@ -1,6 +1,7 @@
 //! How a scope is doing, in brief: for `check`, and for the commands that cover all of ridealong.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use serde::Serialize;
 
@@ -22,6 +23,14 @@ pub struct Health {
 }
 
 impl Health {
+    /// `None` for a project without a source tree.
+    pub fn of_project(machine: &Machine, root: &Path) -> Option<Self> {
+        match Scope::at(machine, root).transpose()? {
+            Ok(scope) => Some(Self::of(machine, &scope)),
+            Err(fault) => Some(Self { faults: fault.into(), ..Self::default() }),
+        }
+    }
+
     pub fn of(machine: &Machine, scope: &Scope) -> Self {
         let (source, plan) = match Plan::load(scope, &[]) {
             Ok(loaded) => loaded,

@@ -65,18 +65,19 @@ impl Scope {
         Ok(Self { level: Level::Project, root, tree, homes: Vec::new(), ..user })
     }
 
+    /// The project at `root`, if it has a tree. A home folder that is a repository has only the user's.
+    pub fn at(machine: &Machine, root: &Path) -> Result<Option<Self>> {
+        let tree = root.join(FOLDER);
+        if !tree.is_dir() {
+            return refuse_marker(root).map(|()| None);
+        }
+        let is_users = Self::user(machine).is_users(machine, &real(&tree));
+        (!is_users).then(|| Self::project(machine, root)).transpose()
+    }
+
     /// The nearest project that has a tree, from `folder` upward.
     pub fn around(machine: &Machine, folder: &Path) -> Result<Option<Self>> {
-        let user = Self::user(machine);
-        for root in folder.ancestors() {
-            let tree = root.join(FOLDER);
-            if !tree.is_dir() {
-                refuse_marker(root)?;
-            } else if !user.is_users(machine, &real(&tree)) {
-                return Self::project(machine, root).map(Some);
-            }
-        }
-        Ok(None)
+        folder.ancestors().find_map(|root| Self::at(machine, root).transpose()).transpose()
     }
 
     fn is_users(&self, machine: &Machine, tree: &Path) -> bool {

@@ -87,8 +87,7 @@ fn untouched(path: &Path, pointer: Option<&str>, sha256: &str) -> Option<Vec<(Pa
         let entry = Part::Entry { root: root.into(), id: id.replace("~0", "~") };
         return Some(vec![(entry, Content::Value(value.clone()))]);
     }
-    let handlers =
-        hook::handlers(value).into_iter().filter(|it| !hook::is_ridealongs(hook::identity(&it.element).1));
+    let handlers = hook::handlers(value).into_iter().filter(|it| !hook::is_ridealongs(&it.element));
     Some(handlers.map(|it| (Part::handler(id, &it.element), Content::Value(it.element))).collect())
 }
 

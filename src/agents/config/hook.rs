@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::server::without_empty_fields;
 use super::variables;
+use crate::agents::hook_files;
 use crate::error::{Error, Result};
 
 /// The key that holds the events, in every dialect.
@@ -198,7 +199,7 @@ pub fn identity(element: &Value) -> (&str, &str) {
     (element["matcher"].as_str().unwrap_or_default(), command.as_str().unwrap_or_default())
 }
 
-/// Whether `install` wrote this command.
-pub fn is_ridealongs(command: &str) -> bool {
-    command.contains("ridealong hook ")
+/// Whether `install` wrote the one handler of this element.
+pub fn is_ridealongs(element: &Value) -> bool {
+    hook_files::is_ours(element[ROOT].get(0).unwrap_or(element))
 }

@@ -78,7 +78,7 @@ impl<'a> Survey<'a> {
         for (part, element) in document.parts(hook::ROOT) {
             let event = part.keys().map_or("", |[_, event]| event);
             match dialect.source_event(event) {
-                _ if hook::is_ridealongs(hook::identity(&element).1) => {}
+                _ if hook::is_ridealongs(&element) => {}
                 None => {
                     self.left.push(Error::new(format!("the source has no event like `{event}`")).at(&path))
                 }

@@ -102,11 +102,11 @@ pub fn check_hooks(text: &str, event: &str, hooks: &[Hook]) -> Result<()> {
     if let Some(hint) = suggest(event, near).filter(|_| !hook::EVENTS.contains(&event)) {
         return Err(Error::new(format!("unknown event `{event}`")).hint(hint));
     }
-    for Hook { command, .. } in hooks {
+    for hook @ Hook { command, .. } in hooks {
         let wrong = |cause| Err(Error::new(cause).on_line(line_of(text, command)).hint("remove this hook"));
         if command.trim().is_empty() {
             return wrong("a hook has no command");
-        } else if hook::is_ridealongs(command) {
+        } else if hook::is_ridealongs(&hook.table()) {
             return wrong("`ridealong install` writes ridealong's own hooks");
         }
         check_references(text, command)?;

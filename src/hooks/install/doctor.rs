@@ -10,6 +10,7 @@ use super::git_hooks::{self, Folder, real_path};
 use super::{agent_hooks, chosen_agents, default_agents, handlers, store_ignored};
 use crate::agents::Agent;
 use crate::agents::hook_files::Template;
+use crate::config::health::Health;
 use crate::consent::{Consent, Job};
 use crate::error::{Error, Result};
 use crate::files::jsonc::Document;
@@ -84,6 +85,9 @@ pub fn examine(machine: &Machine) -> Vec<Check> {
     if consent.as_ref().is_none_or(|consent| consent.allows(Job::Chat)) {
         checks.push(Check::new("store", store(&repo)));
     }
+    if consent.as_ref().is_none_or(|consent| consent.allows(Job::Config)) {
+        checks.extend(config(machine, root));
+    }
     for agent in consent.as_ref().map_or_else(|| default_agents(root, machine), chosen_agents) {
         let hooks = Check::new(format!("{} hooks", agent.name), agent_files(root, agent));
         checks.push(hooks.with_runs(&repo, agent.name, &AGENT_EVENTS));
@@ -108,6 +112,16 @@ pub fn binary(machine: &Machine) -> Result<String> {
     };
     let is_this = real_path(&found) == real_path(&machine.program);
     Ok(format!("{}{}", found.display(), if is_this { "" } else { ", which is not the one running now" }))
+}
+
+fn config(machine: &Machine, root: &Path) -> Vec<Check> {
+    let Some(health) = Health::of_project(machine, root) else { return Vec::new() };
+    let valid = health.faults.is_empty().then(|| Ok(format!("valid, for {}", health.agents.join(", "))));
+    let checks =
+        valid.into_iter().chain(health.faults.into_iter().map(Err)).map(|it| Check::new("config", it));
+    let unset =
+        health.unset_variables.into_iter().map(|unset| Check::new("config", Err(unset)).at_most_a_warning());
+    checks.chain(unset).collect()
 }
 
 fn store(repo: &Repo) -> Result<String> {

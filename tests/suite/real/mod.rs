@@ -8,6 +8,7 @@ mod protocols;
 mod sealed;
 
 mod chats;
+mod config;
 mod smoke;
 
 pub use cli::{Cli, Step};
