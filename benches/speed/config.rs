@@ -60,6 +60,8 @@ pub fn run(table: &mut Table) {
         10.0,
     );
 
+    hook(table, &app, &small);
+
     for (folder, line) in PEERS {
         let (name, path) = (&folder[1..], std::env::var_os("PATH").unwrap());
         if !std::env::split_paths(&path).any(|folder| folder.join(name).is_file()) {
@@ -72,6 +74,19 @@ pub fn run(table: &mut Table) {
         table.note(&format!("{name}, first, {files} files"), &comparison);
         table.note(&format!("{name}, nothing to do"), &compare(5, Run::new(&theirs, line), idle(&small)));
     }
+}
+
+/// A git hook in a repository that has the same source, applied.
+fn hook(table: &mut Table, app: &Checkout, source: &Checkout) {
+    for (path, bytes) in snapshot(&source.root.join(".agentsync")) {
+        app.write(format!(".agentsync/{}", path.display()), bytes);
+    }
+    app.ok("install --agent claude");
+    app.commit("Add the config");
+    app.git("push -q");
+    app.ok(APPLY);
+    let idle = Run::new(app, &format!("'{}' 0", app.root.join(".git/hooks/post-merge").display()));
+    table.time("Git hook with nothing new, config applied", &compare(200, idle, Run::git(app)), 3.0);
 }
 
 /// 20 servers, 30 skills of three files, 20 commands and 10 subagents, `scale` times over.

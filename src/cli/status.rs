@@ -6,6 +6,7 @@ use super::Ui;
 use super::progress::with_progress;
 use super::project::Project;
 use crate::chat::overview::{Chat, Overview};
+use crate::config::health::Health;
 use crate::consent::Job;
 use crate::error::{Error, Result};
 use crate::hooks::failures;
@@ -27,6 +28,7 @@ pub struct Args {
 struct Status {
     installed: bool,
     chats: Chats,
+    config: Option<Health>,
     todo: Vec<Todo>,
     pending: Vec<Error>,
     failed: Vec<Error>,
@@ -66,6 +68,9 @@ pub fn run(args: &Args, machine: &Machine, ui: &Ui) -> Result<ExitCode> {
     }
     if project.consent.as_ref().is_none_or(|consent| consent.allows(Job::Chat)) {
         add_chats(&mut status, &project)?;
+    }
+    if project.consent.as_ref().is_none_or(|consent| consent.allows(Job::Config)) {
+        add_config(&mut status, machine, &project);
     }
     for failure in failures::list(&project.repo)? {
         for error in
@@ -111,6 +116,15 @@ fn add_chats(status: &mut Status, project: &Project<'_>) -> Result<()> {
     status.pending.extend(overview.chats.into_iter().filter_map(|chat| chat.pending));
     status.failed.extend(overview.problems);
     Ok(())
+}
+
+fn add_config(status: &mut Status, machine: &Machine, project: &Project<'_>) {
+    let Some(health) = Health::of_project(machine, project.repo.root()) else { return };
+    let command = |verb| format!("ridealong config {verb} --scope project");
+    status.todo_counted(health.due, "config item", "not applied", &command("apply"));
+    status.todo_counted(health.hand_made, "config item", "edited by hand", &command("reconcile"));
+    status.failed.extend(health.faults.iter().cloned());
+    status.config = Some(health);
 }
 
 fn show(status: &Status, ui: &Ui) {

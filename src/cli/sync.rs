@@ -5,12 +5,13 @@ use serde::Serialize;
 use super::project::Project;
 use super::{Ui, chat};
 use crate::chat::{export, restore};
+use crate::config::pulled;
 use crate::consent::{Consent, Job};
 use crate::error::{Context, Result};
 use crate::hooks::{self, failures};
 use crate::machine::Machine;
 
-/// Run every job that is on: export your chats, and restore those of yours that the work tree holds
+/// Run every job that is on: export and restore your chats, and apply the config that needs no approval
 #[derive(clap::Args)]
 pub struct Args {
     /// Then commit ridealong's own folders, and nothing else
@@ -28,6 +29,7 @@ pub struct Args {
 struct Synced {
     exported: Option<export::Report>,
     restored: Option<restore::Report>,
+    config: Option<pulled::Report>,
     committed: bool,
 }
 
@@ -44,6 +46,13 @@ pub fn run(args: &Args, machine: &Machine, ui: &Ui) -> Result<ExitCode> {
             synced.exported.iter().for_each(|report| chat::export::show(report, dry_run, ui));
             synced.restored.iter().for_each(|report| chat::restore::show(report, dry_run, ui));
         }
+    }
+    if consent.allows(Job::Config) {
+        let report = pulled::sync(machine, &project.repo, &consent.remote, dry_run);
+        report.iter().flat_map(|report| &report.faults).for_each(|fault| ui.error(fault));
+        let news = report.as_ref().and_then(|report| hooks::config::describe(report, dry_run));
+        news.filter(|_| !args.json).inspect(|news| ui.line(format!("Config: {news}.")));
+        synced.config = report;
     }
     if !dry_run {
         failures::clear(&project.repo, failures::HOOK)?;

@@ -51,6 +51,11 @@ impl Form {
         })
     }
 
+    /// Whether `content` is a page that does more than instruct.
+    pub fn acts(self, origin: &Origin, content: &Content) -> bool {
+        matches!(self.read(origin, content), Ok(Meaning::Page(page)) if prompt::acts(&page))
+    }
+
     /// Whether the agent would make the same of both.
     pub fn agree(self, origin: &Origin, a: &Content, b: &Content) -> bool {
         matches!((self.read(origin, a), self.read(origin, b)), (Ok(a), Ok(b)) if a == b)

@@ -109,6 +109,10 @@ impl Ledger {
     pub fn approve(&mut self, target: &Target) -> bool {
         self.approved.insert(approval(target))
     }
+
+    pub fn is_approved(&self, target: &Target) -> bool {
+        self.approved.contains(&approval(target))
+    }
 }
 
 /// A repository chooses these bytes, so the digest must resist forgery.

@@ -16,6 +16,7 @@ mod ledger;
 mod links;
 pub mod overlay;
 pub mod plan;
+pub mod pulled;
 pub mod render;
 pub mod revert;
 mod scope;

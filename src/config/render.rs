@@ -157,8 +157,10 @@ impl Renderer<'_> {
             for (below, blob) in &skill.assets {
                 let is_prose =
                     below.extension().is_some_and(|it| it == "md" || it == "txt") && !blob.is_executable();
-                // A nested page is a skill of its own to some agents.
-                let acts = !is_prose || below.ends_with(SKILL_FILE);
+                // Some agents load a nested page as a skill or a subagent of its own.
+                let is_page =
+                    below.ends_with(SKILL_FILE) || blob.text().is_ok_and(|text| text.starts_with("---"));
+                let acts = !is_prose || is_page;
                 self.add(
                     entry,
                     Slot::whole(folder.join(below)),

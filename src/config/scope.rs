@@ -58,7 +58,10 @@ impl Scope {
                 .at(tree)
                 .hint("use `--scope user`"));
         }
-        if !tree.starts_with(&root) || tree == root {
+        if root.to_str().is_none() {
+            return Err(Error::new("its path is not UTF-8").at(root).hint("rename the folder"));
+        }
+        if !tree.starts_with(&root) || tree == root || tree.starts_with(root.join(".git")) {
             let error = Error::new("a link that leaves the project").at(root.join(FOLDER));
             return Err(error.hint("replace the link with a folder"));
         }
@@ -149,6 +152,10 @@ impl Scope {
 
     fn states(&self) -> PathBuf {
         self.user_tree.join(STATE).join("ridealong")
+    }
+
+    pub(super) fn waiting_at_most(self, patience: Duration) -> Self {
+        Self { patience, ..self }
     }
 
     pub(super) fn lock(&self) -> Result<Lock> {

@@ -2,6 +2,7 @@
 
 mod branch;
 mod commit;
+mod compare;
 mod known;
 mod layout;
 mod objects;

@@ -29,7 +29,9 @@ pub fn handle(machine: &Machine, hook: &str) -> Result<Vec<String>> {
 
     let chats = ChatHooks::for_git(machine, &repo, &consent)?;
     if hook != PRE_COMMIT {
-        return Ok(chats.map_or(Vec::new(), |chats| chats.restore()));
+        let mut lines = chats.map_or(Vec::new(), |chats| chats.restore());
+        lines.extend(super::config::after_change(machine, &repo, &consent));
+        return Ok(lines);
     }
     // `git commit <path>` takes those paths alone, through an index of its own.
     if consent.stage && !machine.var("GIT_INDEX_FILE").is_some_and(|index| index.contains("next-index-")) {

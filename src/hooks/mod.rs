@@ -3,6 +3,7 @@
 pub mod agent_event;
 mod borrowed;
 mod chats;
+pub mod config;
 pub mod failures;
 pub mod git_event;
 pub mod install;

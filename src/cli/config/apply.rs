@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use serde_json::json;
 
 use super::{AgentFilter, Context, DryRun, label};
-use crate::cli::ui::{Ui, count};
+use crate::cli::ui::Ui;
 use crate::config::apply::{self, Action, Options, Outcome, Summary};
 use crate::config::render::{Loss, Skip};
 use crate::config::{Checked, Scope};
 use crate::error::Error;
+use crate::words::count;
 
 /// Without `--verbose`, a longer list of what was written is left to the totals.
 const SHORT_LIST: usize = 20;

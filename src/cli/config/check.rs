@@ -3,11 +3,11 @@
 use serde_json::json;
 
 use super::Context;
-use crate::cli::ui::count;
 use crate::config::health::{self, Health};
 use crate::config::source::MANIFEST;
 use crate::config::{Checked, Scope, Source};
 use crate::error::Error;
+use crate::words::count;
 
 /// Check the source: its files, names and references
 #[derive(clap::Args)]

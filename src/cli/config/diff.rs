@@ -64,9 +64,7 @@ pub fn run(args: &Args, context: &Context) -> Checked<bool> {
 }
 
 fn hunk<'a>(tokens: &Tokens, item: &'a Item) -> Hunk<'a> {
-    let show = |content: Option<&Content>| {
-        content.map(|content| tokens.mask(&content.display())).unwrap_or_default()
-    };
+    let show = |content: Option<&Content>| content.map(|content| tokens.mask(content)).unwrap_or_default();
     let (source, dest) =
         (show(item.target.as_ref().map(|target| &target.content)), show(item.found.as_ref()));
     Hunk { path: &item.slot.path, pointer: item.slot.pointer(), source, dest }

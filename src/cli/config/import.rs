@@ -1,11 +1,11 @@
 //! `config import`.
 
 use super::{Context, DryRun};
-use crate::cli::ui::count;
 use crate::config::capture::import::{self, Imported, Selector};
 use crate::config::source::{self, Manifest, suggest, unsupported};
 use crate::config::{Checked, Kind};
 use crate::error::{Error, Result};
+use crate::words::count;
 
 /// Take what an agent already has into the source
 #[derive(clap::Args)]

@@ -4,10 +4,10 @@ use clap::Subcommand;
 
 use super::{Context, DryRun};
 use crate::agents::config::Level;
-use crate::cli::ui::count;
 use crate::config::Scope;
 use crate::config::source::{edit, scaffold};
 use crate::error::{Error, Result};
+use crate::words::count;
 
 /// Create a source tree: the user's, or with `--scope project` one in this folder
 #[derive(clap::Args)]

@@ -3,10 +3,10 @@
 use serde_json::json;
 
 use super::{AgentFilter, Context, DryRun, label};
-use crate::cli::ui::count;
 use crate::config::revert::{self, Reach};
 use crate::config::{Scope, history, source};
 use crate::error::{Error, Result};
+use crate::words::count;
 
 /// Undo the last run that wrote anything
 #[derive(clap::Args)]

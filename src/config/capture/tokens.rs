@@ -5,13 +5,16 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use crate::agents::config::server::Server;
+use crate::agents::config::server::{self, Server};
 use crate::agents::config::variables::{self, SOURCE};
-use crate::config::{Origin, Scope, Source};
+use crate::config::{Content, Origin, Scope, Source};
 use crate::error::{Error, Result};
 use crate::machine::Machine;
 use crate::redact::{KnownSecrets, Redactor};
 use crate::settings::Settings;
+
+/// A shorter value would be found everywhere.
+const MIN_MASKED: usize = 6;
 
 /// A literal that became a reference. The person has to set the variable.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -45,11 +48,33 @@ impl<'a> Tokens<'a> {
         })
     }
 
-    /// For showing a destination.
-    pub fn mask(&self, text: &str) -> String {
-        let mut masked = text.to_owned();
-        self.literals("", text).into_iter().rev().for_each(|range| masked.replace_range(range, "[redacted]"));
-        masked
+    /// For showing: without credentials, and without the values of the variables that the source refers to.
+    pub fn mask(&self, content: &Content) -> String {
+        let mut mask = |key: &str, text: &mut String| {
+            for (name, _) in &self.users {
+                if let Some(value) = self.machine.var(name).filter(|value| value.len() >= MIN_MASKED) {
+                    *text = text.replace(value, &format!("[value of {name}]"));
+                }
+            }
+            *text = self.blank(key, text, "[redacted]");
+        };
+        match content.clone() {
+            Content::Value(mut value) => {
+                server::visit_value("", &mut value, &mut mask);
+                Content::Value(value).display()
+            }
+            file => {
+                let mut text = file.display();
+                mask("", &mut text);
+                text
+            }
+        }
+    }
+
+    fn blank(&self, key: &str, text: &str, with: &str) -> String {
+        let mut blanked = text.to_owned();
+        self.literals(key, text).into_iter().rev().for_each(|range| blanked.replace_range(range, with));
+        blanked
     }
 
     /// Fails on a credential in text that has no references to put in its place.
@@ -80,9 +105,7 @@ impl<'a> Tokens<'a> {
         if SOURCE.replace(template, |_, name| self.machine.var(name).unwrap_or("\0").to_owned()) == text {
             return true;
         }
-        let mut blanked = text.to_owned();
-        self.literals(key, text).into_iter().rev().for_each(|range| blanked.replace_range(range, "\0"));
-        let fits = SOURCE.replace(template, |_, _| "\0".into()) == blanked;
+        let fits = SOURCE.replace(template, |_, _| "\0".into()) == self.blank(key, text, "\0");
         let names = SOURCE.find(template).filter(|_| fits);
         self.replaced
             .extend(names.map(|(_, name)| Replaced { origin: origin.clone(), variable: name.to_owned() }));

@@ -102,6 +102,8 @@ impl<'a> Walk<'a> {
                     return Err(Error::new(cause)
                         .at(folder)
                         .hint("look for a link in a loop, or installed packages"));
+                } else if path.to_str().is_none() {
+                    return Err(Error::new("its name is not UTF-8").at(path).hint("rename it"));
                 } else if is_folder {
                     folders.push((path, depth + 1));
                 } else if let (Some(blob), Ok(below)) = (self.blob(&path)?, path.strip_prefix(folder)) {

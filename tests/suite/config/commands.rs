@@ -102,6 +102,10 @@ fn diff_has_agentsyncs_shape_and_exit_codes() {
     assert!(hunk["source"].as_str().unwrap().contains("Bearer ${WEB_KEY}"));
     assert!(hunk["dest"].as_str().unwrap().contains("Bearer [redacted]"));
     tree.config("diff").says("--- source").says("+++ dest");
+    tree.edit(".mcp.json", "\"--root\"", "\"--password\", \"correct-horse-9\"");
+    tree.edit(".mcp.json", "${FILES_KEY}", "harmless");
+    let masked = tree.with_var("FILES_KEY", "harmless").ok("config diff --scope project");
+    assert!(!masked.says("[value of FILES_KEY]").stdout.contains("horse"));
     tree.config("diff CLAUDE.md --exit-code");
     tree.fails("diff nothing.md --exit-code");
     tree.fails("diff --no-such-flag");

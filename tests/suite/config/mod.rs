@@ -6,6 +6,7 @@ mod capture;
 mod commands;
 mod laws;
 mod mistakes;
+mod pulled;
 mod scopes;
 mod takeover;
 
