@@ -1,5 +1,6 @@
 //! What each agent gets.
 
+use ridealong::agents::config::{Level, PROFILES, Places};
 use serde_json::json;
 
 use super::{Tree, all_agents};
@@ -193,4 +194,32 @@ fn an_agents_own_variable_moves_its_files_and_spares_its_other_profile() {
         assert!(tree.has(path), "{path}");
     }
     tree.assert_clean();
+}
+
+#[test]
+fn the_manual_has_the_table_of_paths() {
+    fn cell<D: Copy>(places: Places<D>, level: Level) -> String {
+        places.at(level).map(|place| format!("`{}`", place.path)).unwrap_or_default()
+    }
+    let mut tables = String::new();
+    for (level, title) in [(Level::Project, "In a project"), (Level::User, "In the home folder")] {
+        tables += &format!(
+            "\n### {title}\n\n| Agent | Servers | Memory | Skills | Subagents | Commands | Hooks | Language servers |\n"
+        );
+        tables += "|---|---|---|---|---|---|---|---|\n";
+        for agent in PROFILES {
+            let cells = [
+                cell(agent.servers, level),
+                cell(agent.memory, level),
+                cell(agent.skills, level),
+                cell(agent.subagents, level),
+                cell(agent.commands, level),
+                cell(agent.hooks, level),
+                cell(agent.languages, level),
+            ];
+            tables += &format!("| {} | {} |\n", agent.name, cells.join(" | "));
+        }
+    }
+    let manual = include_str!("../../../docs/config-agents.md").replace("\r\n", "\n");
+    assert!(manual.ends_with(&tables), "docs/config-agents.md must end with:\n{tables}");
 }
