@@ -118,7 +118,7 @@ fn carry_out(
     };
     let steps = plan.items.iter().filter_map(step).collect();
     let faults = [std::mem::take(&mut plan.faults), receipt.faults].concat();
-    Ok(Outcome { steps, summary: summarise(plan), checkpoint: receipt.checkpoint, faults })
+    Ok(Outcome { steps, summary: summarise(plan, options.force), checkpoint: receipt.checkpoint, faults })
 }
 
 /// Writes the items that are due and records those that are right already. With nothing new, no file is touched.
@@ -147,8 +147,9 @@ pub(super) fn write(
     Transaction { changes, ..Transaction::default() }.commit(scope, &mut plan.ledger, machine.now, command)
 }
 
-fn summarise(plan: &Plan) -> Summary {
-    let rendered = || plan.items.iter().filter(|item| item.target.is_some());
+fn summarise(plan: &Plan, force: bool) -> Summary {
+    let arrives = |item: &&Item| item.target.is_some() && (force || item.class != Class::ForeignCollision);
+    let rendered = || plan.items.iter().filter(arrives);
     let coverage = plan.agents.iter().map(|&agent| {
         let its = rendered().filter(|item| item.agents.iter().any(|name| name == agent));
         let mut counts = BTreeMap::new();

@@ -12,7 +12,7 @@ use super::slot::{Blob, Content, Part, Slot};
 use crate::error::{Error, Result};
 
 pub struct Disk<'a> {
-    pub links: Links<'a>,
+    links: Links<'a>,
     /// `None` for a file that does not parse.
     documents: HashMap<PathBuf, Option<(Document, bool)>>,
     absent: HashSet<PathBuf>,
@@ -64,6 +64,14 @@ impl<'a> Disk<'a> {
             }
         }
         (targets, positions)
+    }
+
+    /// What a slot that was once written holds. What has become a link since is no longer that slot.
+    pub fn read_written(&mut self, slot: &Slot) -> Option<Option<Content>> {
+        match self.links.destination(&slot.path) {
+            Ok(Some(now)) if now.path == slot.path => self.read(slot).map(|(found, _)| found),
+            _ => Some(None),
+        }
     }
 
     /// What the slot holds and whether its file exists; `None` after a fault.

@@ -83,26 +83,45 @@ impl Document {
 
     /// Gives each part its value, or removes it.
     pub fn edit(&mut self, parts: &[(&Part, Option<&Value>)], scaffold: &mut Scaffold) -> Result<()> {
-        let mut added: BTreeMap<&str, Vec<(&str, &Value)>> = BTreeMap::new();
+        let mut entries: BTreeMap<&str, Vec<(&str, Option<&Value>)>> = BTreeMap::new();
         for &(part, value) in parts {
-            let Some(keys @ [root, id]) = part.keys() else { continue };
-            match (part, self.at(&keys).cloned(), value) {
-                (Part::Handler { .. }, _, _) => self.edit_handler(part, &keys, value, scaffold)?,
-                (_, None, Some(value)) => added.entry(root).or_default().push((id, value)),
-                (_, Some(old), Some(value)) => self.change(&keys, &old, value)?,
-                (_, _, None) => self.remove(&keys)?,
+            match part {
+                Part::Entry { root, id } => entries.entry(root).or_default().push((id, value)),
+                Part::Handler { event, .. } => {
+                    self.edit_handler(part, &[hook::ROOT, event], value, scaffold)?
+                }
+                Part::Whole => {}
             }
         }
-        for (root, entries) in added {
+        for (root, entries) in entries {
             self.note_absent(&[root], scaffold);
             match self {
-                Self::Json(document) => document.extend(&[root], &entries)?,
-                Self::Toml(document) => {
-                    entries.iter().try_for_each(|(id, value)| document.set(&[root, id], value))?
-                }
+                Self::Toml(_) => self.edit_entries(root, &entries)?,
+                // `~/.claude.json` grows to megabytes.
+                Self::Json(whole) => whole.narrowed(root, |narrow| {
+                    let mut document = Self::Json(narrow.clone());
+                    document.edit_entries(root, &entries)?;
+                    jsonc::Document::parse(&document.text()).map(|edited| *narrow = edited)
+                })?,
             }
         }
         self.take_down(scaffold)
+    }
+
+    fn edit_entries(&mut self, root: &str, entries: &[(&str, Option<&Value>)]) -> Result<()> {
+        let mut added = Vec::new();
+        for &(id, value) in entries {
+            match (self.at(&[root, id]).cloned(), value) {
+                (None, Some(value)) => added.push((id, value)),
+                (Some(old), Some(value)) => self.change(&[root, id], &old, value)?,
+                (_, None) => self.remove(&[root, id])?,
+            }
+        }
+        match self {
+            _ if added.is_empty() => Ok(()),
+            Self::Json(document) => document.extend(&[root], &added),
+            Self::Toml(document) => added.iter().try_for_each(|(id, value)| document.set(&[root, id], value)),
+        }
     }
 
     /// Makes at `path` the edits that turn `old` into `new`, and no others.

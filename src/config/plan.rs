@@ -10,7 +10,7 @@ use super::document::Document;
 use super::ledger::{Ledger, Record};
 use super::links::Links;
 use super::render::{self, Skip, Target};
-use super::slot::{Content, Origin, Slot};
+use super::slot::{Content, Kind, Origin, Slot};
 use super::transaction::Change;
 use super::{Checked, Scope, Source};
 use crate::agents::config::Profile;
@@ -73,6 +73,13 @@ pub struct Item {
 }
 
 impl Item {
+    fn orphan(slot: &Slot, record: &Record, found: Content) -> Self {
+        let class =
+            if found.lenient_digest() == record.written { Class::Orphan } else { Class::OrphanDrifted };
+        let (slot, origin, agents) = (slot.clone(), record.origin.clone(), record.agents.clone());
+        Self { slot, class, origin, agents, target: None, found: Some(found), ignored: false }
+    }
+
     pub fn needs_attention(&self) -> bool {
         !self.class.is_settled() && !self.ignored
     }
@@ -144,35 +151,19 @@ impl Plan {
             let (slot, origin, agents) = (target.slot.clone(), target.origin.clone(), target.agents.clone());
             items.push(Item { slot, class, origin, agents, target: Some(target), found, ignored });
         }
-        for (slot, record) in &ledger.records {
-            if rendered.contains_key(slot) || !is_chosen(&record.agents) || ledger.is_elsewhere(scope, slot) {
+        for (slot, record) in ledger.records.iter().filter(|(slot, _)| !rendered.contains_key(slot)) {
+            // What was taken over works as it stands, and is not given up for want of a way to render it.
+            let is_its = |skip: &Skip| skip.origin == record.origin && record.agents.contains(&skip.agent);
+            let is_spared = record.target.is_none()
+                && record.origin.kind == Kind::Mcp
+                && rendering.skips.iter().any(is_its);
+            if is_spared || !is_chosen(&record.agents) || ledger.is_elsewhere(scope, slot) {
                 continue;
             }
-            // What has become a link since is no longer what was written.
-            let is_same = disk
-                .links
-                .destination(&slot.path)
-                .is_ok_and(|now| now.is_some_and(|now| now.path == slot.path));
-            match if is_same { disk.read(slot) } else { Some((None, false)) } {
+            match disk.read_written(slot) {
+                Some(Some(found)) => items.push(Item::orphan(slot, record, found)),
+                Some(None) => stale.push(slot.clone()),
                 None => {}
-                Some((None, _)) => stale.push(slot.clone()),
-                Some((Some(found), _)) => {
-                    let class = if found.lenient_digest() == record.written {
-                        Class::Orphan
-                    } else {
-                        Class::OrphanDrifted
-                    };
-                    let (slot, origin, agents) = (slot.clone(), record.origin.clone(), record.agents.clone());
-                    items.push(Item {
-                        slot,
-                        class,
-                        origin,
-                        agents,
-                        target: None,
-                        found: Some(found),
-                        ignored: false,
-                    });
-                }
             }
         }
         items.sort_by(|a, b| a.slot.path.as_os_str().cmp(b.slot.path.as_os_str()));

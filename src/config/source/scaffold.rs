@@ -20,7 +20,9 @@ pub fn check_vacant(scope: &Scope) -> Result<()> {
     if files::list(&scope.tree)?.iter().all(|entry| entry.file_name() == STATE) {
         return Ok(());
     }
-    Err(Error::new("it already holds files").at(&scope.tree).hint("use the tree as it is, or move it away"))
+    Err(Error::new("it already contains files")
+        .at(&scope.tree)
+        .hint("use the tree as it is, or move it away"))
 }
 
 pub fn create(scope: &Scope) -> Result<()> {

@@ -147,6 +147,22 @@ impl Document {
         Ok(())
     }
 
+    /// Makes many edits below one top-level key, which `edits` must leave in place.
+    ///
+    /// Each edit parses the text again, so they are made on a document that holds that key alone.
+    pub fn narrowed(&mut self, key: &str, edits: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let range = |text: &str| {
+            Ok::<_, Error>(tree(text)?.and_then(|root| child(&root, key).map(|(_, it)| it.start()..it.end())))
+        };
+        let Some(old) = range(&self.text)? else { return edits(self) };
+        let mut narrow = Self::parse(&splice::isolate(&self.text, key, old.clone()))?;
+        edits(&mut narrow)?;
+        let new = range(&narrow.text)?.ok_or_else(|| mismatch(&[key], "present"))?;
+        let changed = [&self.text[..old.start], &narrow.text[new], &self.text[old.end..]].concat();
+        *self = Self { bom: self.bom, ..Self::parse(&changed)? };
+        Ok(())
+    }
+
     /// Takes the text that `change` makes from the node at `path`, provided that it parses.
     fn edit(&mut self, path: &[&str], change: impl FnOnce(&str, &Node) -> String) -> Result<()> {
         let changed = match tree(&self.text)? {

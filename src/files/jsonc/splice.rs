@@ -128,6 +128,13 @@ pub fn replace(text: &str, old: Range<usize>, value: &Value) -> String {
     format!("{}{new}{}", &text[..old.start], &text[old.end..])
 }
 
+/// An object with just the top-level entry whose value lies at `value`, laid out as `text` is.
+pub fn isolate(text: &str, key: &str, value: Range<usize>) -> String {
+    let (newline, indent) =
+        if is_one_line(text) { ("", "") } else { (newline(text), indent_at(text, value.start)) };
+    format!("{{{newline}{indent}{}: {}{newline}}}", Value::from(key), &text[value])
+}
+
 /// Gives an empty object to a text that holds comments at most.
 pub fn add_root(text: &str) -> String {
     let gap = if text.is_empty() || text.ends_with('\n') { "" } else { newline(text) };

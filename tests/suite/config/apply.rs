@@ -1,13 +1,14 @@
 //! `apply` and `revert` beside what people and agents have written.
 
 use std::fs;
+use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use serde_json::json;
 
 use super::Tree;
-use crate::support::snapshot;
+use crate::support::{BINARY, snapshot};
 
 #[test]
 fn hand_added_things_and_our_own_hooks_survive() {
@@ -230,6 +231,29 @@ fn an_agent_that_rewrites_its_file_meanwhile_loses_nothing() {
         (value["starts"].as_u64(), value["mcpServers"].as_object().unwrap().len()),
         (Some(starts), 15)
     );
+}
+
+#[test]
+fn runs_that_are_killed_or_overlap_damage_nothing() {
+    let tree = Tree::user("claude codex cursor gemini opencode");
+    tree.fill();
+    tree.write(".codex/config.toml", "# Mine.\n");
+    let start = || {
+        let mut command = tree.command(BINARY);
+        command.args(["config", "apply"]).stdout(Stdio::null()).spawn().unwrap()
+    };
+    for round in 0..12 {
+        tree.source("memory/fragments/style.md", format!("Round {round}.\n"));
+        tree.server("files", &format!("command = \"serve-{round}\""));
+        let mut killed = start();
+        std::thread::sleep(Duration::from_millis(3 * round));
+        killed.kill().and_then(|()| killed.wait()).unwrap();
+        // It would count as abandoned only after ten seconds.
+        let _ = fs::remove_dir(tree.root.join(".claude.json.lock"));
+        assert!([start(), start()].into_iter().all(|mut run| run.wait().unwrap().success()));
+        tree.assert_clean();
+    }
+    assert!(tree.read(".codex/config.toml").starts_with("# Mine.\n"));
 }
 
 #[test]

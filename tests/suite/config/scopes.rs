@@ -31,7 +31,7 @@ fn init_scaffolds_each_scope_once() {
         }
     }
     assert!(!app.root.join(".agentsync/.state").exists());
-    assert_eq!(app.run("config init").says("already holds files").code, 1);
+    assert_eq!(app.run("config init").says("already contains files").code, 1);
     assert_eq!(app.at("..").run("config init --scope project").says("the user's tree").code, 1);
 }
 

@@ -36,7 +36,6 @@ fn its_spelling_of_the_same_thing_is_clean_without_any_state() {
 
 #[test]
 fn its_state_says_what_may_be_updated_and_removed() {
-    let sha = |text: &str| Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")).collect::<String>();
     for (tree, prefix, servers) in [
         (Tree::user("claude"), "claude:user::${HOME}", ".claude.json"),
         (Tree::project("claude"), "claude:project:${HOME}/app:${HOME}/app", ".mcp.json"),
@@ -67,4 +66,25 @@ fn its_state_says_what_may_be_updated_and_removed() {
         assert_eq!(tree.json(servers)["mcpServers"]["a"]["env"]["K"], "${K}");
         assert!(!tree.has(".claude/commands/gone.md") && !tree.read(".claude/settings.json").contains("old"));
     }
+}
+
+#[test]
+fn a_working_server_that_cannot_be_rendered_stays() {
+    let tree = Tree::user("codex");
+    tree.server("a", "command = \"a\"\nenv = { K = \"${env:OTHER}\" }");
+    let theirs = "[mcp_servers.a]\ncommand = 'a'\nenv = { K = 'plain' }\n";
+    tree.write(".codex/config.toml", theirs);
+    let written =
+        json!({ "sha256": sha(r#"{"command":"a","env":{"K":"plain"}}"#), "source_id": "mcp/* (multiple)" });
+    let state = json!({ "keys": { "codex:user::${HOME}/.codex/config.toml:/mcp_servers/a": written } });
+    tree.source(".state/targets.json", state.to_string());
+    tree.config("apply").says("dropped mcp a");
+    assert_eq!(tree.read(".codex/config.toml"), theirs);
+    tree.config("mcp remove a");
+    tree.config("apply");
+    assert_eq!(tree.read(".codex/config.toml"), "");
+}
+
+fn sha(text: &str) -> String {
+    Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")).collect()
 }

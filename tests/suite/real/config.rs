@@ -106,7 +106,42 @@ fn loads_its_share_of_a_project_for_all(cli: Cli) {
     loads(cli, "project", &["claude", "codex", "copilot-cli", "gemini", "opencode"]);
 }
 
+/// What the agent's own `mcp add` writes comes into the source, and is then left as it is.
+fn has_its_own_server_imported(cli: Cli) {
+    let app = machine(&World::new(), "a").folder("app");
+    let scope = if matches!(cli, Cli::Claude | Cli::Gemini) { "--scope user" } else { "" };
+    let dashes = if cli == Cli::Gemini { "" } else { "--" };
+    cli.run(&app, &format!("mcp add {scope} own {dashes} true quietly")).success();
+    app.ok("config init");
+    app.ok(&format!("config import {}:mcp:own", cli.name()));
+    assert!(app.read("../.agentsync/mcp/own.toml").contains("command = \"true\"\nargs = [\"quietly\"]"));
+    app.ok(&format!("config agent add {}", cli.name()));
+    app.ok("config apply").says("up to date");
+}
+
+#[test]
+#[ignore = "needs the real agent: run .ci/real-agents"]
+fn claude_and_apply_write_the_same_file_at_once() {
+    let app = applied("user", &["claude"]);
+    let ours = std::thread::scope(|scope| {
+        let add = |number| {
+            _ = Cli::Claude.run(&app, &format!("mcp add --scope user theirs{number} -- true")).success()
+        };
+        let (claude, mut ours) = (scope.spawn(move || (0..5).for_each(add)), 0);
+        while !claude.is_finished() {
+            app.ok(&format!("config mcp add ours{ours} --command true"));
+            app.ok("config apply");
+            ours += 1;
+            // The harness waits for a moment in which nothing runs on this machine.
+            std::thread::sleep(std::time::Duration::from_millis(if ours % 5 == 0 { 150 } else { 0 }));
+        }
+        ours
+    });
+    let state: serde_json::Value = serde_json::from_str(&app.read("../.claude.json")).unwrap();
+    assert_eq!(state["mcpServers"].as_object().unwrap().len(), 1 + 5 + ours);
+}
+
 super::for_agents!(
-    [loads_the_users_config, loads_the_projects_config, loads_its_share_of_a_project_for_all]
+    [loads_the_users_config, loads_the_projects_config, loads_its_share_of_a_project_for_all, has_its_own_server_imported]
     claude: Claude, codex: Codex, copilot: Copilot, gemini: Gemini, opencode: OpenCode
 );
