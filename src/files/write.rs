@@ -81,7 +81,8 @@ impl Draft {
         let Self { file, target } = self;
         let Err(failed) = file.persist_noclobber(&target) else { return Ok(()) };
         match (failed.error.kind(), target.parent()) {
-            (io::ErrorKind::NotFound, Some(folder)) if !folder.exists() => {
+            // The folder is missing, or was until another thread made it just now.
+            (io::ErrorKind::NotFound, Some(folder)) if failed.file.path().exists() => {
                 fs::create_dir_all(folder).at(folder)?;
                 Self { file: failed.file, target }.create()
             }
