@@ -23,6 +23,19 @@ const PIECE_OVERLAP: usize = 1 << 16;
 /// A longer item of an array is more than one line of a key.
 const MAX_KEY_LINE: usize = 200;
 
+const LINKS: &[&str] = &[
+    "call_id",
+    "logicalParentUuid",
+    "parentId",
+    "parentUuid",
+    "requestId",
+    "timestamp",
+    "toolCallId",
+    "tool_use_id",
+    "turn_id",
+    "uuid",
+];
+
 const ATTACHMENT_NOTE: &str = "[An attachment was left out here: it could not be scanned for secrets.]";
 
 impl Redactor {
@@ -243,9 +256,15 @@ impl Walk<'_, '_> {
     }
 }
 
-/// Whether it says what kind of record or block this is.
+/// Whether it says what kind of record or block this is, or ties it to another. A chat whose links were
+/// redacted, by a team's rule for ids or a password that is a plain word, could not be resumed.
 fn is_tag(node: Node<'_>) -> bool {
-    matches!(&*node.key(), "type" | "role") && is_plain_word(node.word()) && !is_tool_input(node)
+    let is_structure = match &*node.key() {
+        "type" | "role" | "subtype" => is_plain_word(node.word()),
+        "id" => node.parent().get("type").exists(),
+        key => LINKS.contains(&key),
+    };
+    is_structure && !is_tool_input(node)
 }
 
 fn is_plain_word(word: &str) -> bool {

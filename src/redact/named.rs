@@ -49,7 +49,12 @@ fn is_secret(name: &[u8], kind: Kind, form: Form, value: &[u8]) -> bool {
     let has_space = value.contains(&b' ');
     let has_digit = value.iter().any(u8::is_ascii_digit);
     let is_number = value.iter().all(|byte| byte.is_ascii_digit() || b".-".contains(byte));
+    let names_a_place = || is_among(words(name).next_back().unwrap_or_default(), "pwd oldpwd credentials");
     let is_plausible = match (kind, form) {
+        // `PWD` is the working folder however random its name, and taking it for a secret would blank every path.
+        (Kind::Secret, _) if matches!(value, [b'/', ..] | [_, b':', b'\\' | b'/', ..]) && names_a_place() => {
+            false
+        }
         (_, Form::Variable) if name.starts_with(b"--") && echoes_name() => false,
         (Kind::Password, Form::Variable) => true,
         (Kind::Password | Kind::Phrase, Form::Quoted) => {

@@ -79,6 +79,21 @@ fn what_was_read_from_outside_becomes_a_stub_unless_the_team_says_otherwise() {
 }
 
 #[test]
+fn a_rule_that_matches_ids_leaves_the_chat_in_one_piece() {
+    for agent in BOTH {
+        let (a, b) = two_machines();
+        a.write(".ridealong.toml", "[[redact.rules]]\nname = 'customer'\npattern = '[0-9a-f-]{36}'\n");
+        let chat = Chat::start(&a, agent);
+        chat.say(&format!("look up {}", crate::support::chats::uuid()));
+        chat.say("two");
+        a.push();
+        b.git("pull -q");
+        assert_eq!(chat.on(&b).prompts(), ["look up [redacted:customer]", "two"]);
+        b.ok("sync").says("Nothing to export");
+    }
+}
+
+#[test]
 fn broken_settings_export_nothing() {
     let (a, _) = two_machines();
     a.write(".ridealong.toml", "[redact]\nrulez = 1\n");
