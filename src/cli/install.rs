@@ -121,8 +121,11 @@ fn start_chats(repo: &Repo, machine: &Machine, installed: &Installed, ui: &Ui) -
     restored.problems.iter().for_each(|problem| ui.warning(problem));
 
     let overview = with_progress("Reading", |progress| Overview::of(&workspace, progress))?;
-    let backlog = count(overview.chats.iter().filter(|chat| chat.facts.lacks_export).count(), "earlier chat");
-    ui.line(format!("New turns are saved as you go. `ridealong chat export` would add {backlog}."));
+    let backlog = match overview.chats.iter().filter(|chat| chat.facts.lacks_export).count() {
+        0 => "There are no earlier chats for `ridealong chat export` to add.".to_owned(),
+        number => format!("`ridealong chat export` would add {}.", count(number, "earlier chat")),
+    };
+    ui.line(format!("New turns are saved as you go. {backlog}"));
     Ok(())
 }
 

@@ -93,6 +93,14 @@ pub fn export(workspace: &Workspace<'_>, request: &Request<'_>) -> Result<Report
         report.problems.extend(outcome.err());
     }
     report.chats.sort_by(|a, b| (a.agent, &a.id).cmp(&(b.agent, &b.id)));
+    report.chats.dedup_by(|ending, chat| {
+        let is_same = (ending.agent, &ending.id) == (chat.agent, &chat.id);
+        if is_same {
+            (chat.turns, chat.records) = (chat.turns + ending.turns, chat.records + ending.records);
+            chat.redactions += ending.redactions;
+        }
+        is_same
+    });
     Ok(report)
 }
 
