@@ -87,7 +87,9 @@ fn committed_commands_pass_the_payload_and_survive_a_missing_binary() {
             let fixed = format!(
                 "command -v ridealong >/dev/null 2>&1 && exec ridealong hook {agent} {event}; exit 0"
             );
-            assert_eq!(command, fixed);
+            // Cursor and Gemini CLI have one command for sh and PowerShell.
+            let sh_half = command.trim_start_matches(r#"set "\" <#"; "#).split(" #>").next();
+            assert_eq!(sh_half, Some(&*fixed));
             assert_eq!(with.shell(command, "{}").success().stdout, format!("hook {agent} {event}\n{{}}"));
             let without = app.with_var("PATH", "/usr/bin:/bin").shell(command, "{}").success();
             assert_eq!(without.stdout + &without.stderr, "");
