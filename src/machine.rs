@@ -14,6 +14,8 @@ pub struct Machine {
     pub vars: BTreeMap<String, String>,
     /// When the command began.
     pub now: Timestamp,
+    /// Whether an agent or git is waiting for this process, which must then leave slow work to a child.
+    pub is_awaited: bool,
 }
 
 impl Machine {

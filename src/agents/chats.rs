@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::conversation::Event;
+use super::hook_io::Moment;
 use crate::error::{Error, Result};
 use crate::files::Stamp;
 use crate::files::json::Json;
@@ -32,6 +33,11 @@ pub trait Chats: Sync {
 
     /// Whether one id can name a chat in each working folder, instead of one on the whole machine.
     fn keeps_folders_apart(&self) -> bool;
+
+    /// Hears of each hook, for an agent that itself keeps no record of which chats it has open.
+    fn attend(&self, _machine: &Machine, _id: &str, _moment: Moment) -> Result<()> {
+        Ok(())
+    }
 
     fn activity(&self, machine: &Machine, chat: &NativeChat) -> Activity;
 
@@ -70,7 +76,17 @@ pub trait Chats: Sync {
     /// Makes the agent list these chats in their right order, and returns what has to wait. It also gets
     /// chats that were here already, so that it finishes what a killed run began.
     fn register(&self, machine: &Machine, chats: &[Restored]) -> Result<Vec<Unlisted>>;
+
+    /// For an agent whose own program must take in what `write` prepared. Until it has, the chat is
+    /// unlisted and not yet restored.
+    fn importer(&self) -> Option<Importer> {
+        None
+    }
 }
+
+pub type Importer = fn(&Machine) -> Result<()>;
+/// The hook event of the detached child that runs an [`Importer`].
+pub const IMPORT: &str = "import";
 
 pub type Visitor<'a> = dyn FnMut(Event) -> ControlFlow<()> + 'a;
 

@@ -16,10 +16,15 @@ impl From<rusqlite::Error> for Error {
 
 /// Opens a database that exists, and waits only briefly for its owner's lock.
 pub fn open(path: &Path) -> Result<Connection> {
-    let database = Connection::open_with_flags(
-        path,
-        OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX,
-    )?;
+    open_with(path, OpenFlags::SQLITE_OPEN_READ_WRITE)
+}
+
+pub fn open_to_read(path: &Path) -> Result<Connection> {
+    open_with(path, OpenFlags::SQLITE_OPEN_READ_ONLY)
+}
+
+fn open_with(path: &Path, access: OpenFlags) -> Result<Connection> {
+    let database = Connection::open_with_flags(path, access | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
     database.busy_timeout(Duration::from_millis(500))?;
     Ok(database)
 }

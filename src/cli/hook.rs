@@ -2,11 +2,12 @@
 
 use std::io::{self, IsTerminal, Read, Write};
 use std::panic::{self, AssertUnwindSafe};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use super::Ui;
+use crate::agents::chats::IMPORT;
 use crate::agents::hook_io::{self, Moment, Payload};
-use crate::agents::{self, Agent};
+use crate::agents::{self, Agent, process};
 use crate::error::{Error, Result};
 use crate::hooks::agent_event::AgentEvent;
 use crate::hooks::{git_event, last_run};
@@ -19,6 +20,7 @@ const MAX_PAYLOAD_BYTES: u64 = 64 << 20;
 pub fn run(args: &[String], machine: &Machine, ui: &Ui) {
     panic::set_hook(Box::new(|_| {}));
     let [caller, event, ..] = args else { return };
+    let machine = &Machine { is_awaited: event != SETTLE && event != IMPORT, ..machine.clone() };
     if caller == last_run::GIT {
         match guarded(|| git_event::handle(machine, event)) {
             Ok(lines) => lines.iter().for_each(|line| ui.note(line)),
@@ -63,6 +65,9 @@ fn agent_event(event: &AgentEvent<'_>, named: &Agent, name: &str, ui: &Ui) -> Re
     if name == SETTLE {
         return event.settle();
     }
+    if name == IMPORT {
+        return event.import();
+    }
     let Some(moment) = Moment::ALL.into_iter().find(|moment| moment.name() == name) else { return Ok(()) };
     let handled = event.handle(moment, named)?;
     let dialect = &event.agent.hooks.dialect;
@@ -75,16 +80,9 @@ fn agent_event(event: &AgentEvent<'_>, named: &Agent, name: &str, ui: &Ui) -> Re
     if handled.lags { detach(event.machine, event.agent, event.payload) } else { Ok(()) }
 }
 
-/// The child shares no output with us, since an agent waits for its hook's to close.
 fn detach(machine: &Machine, agent: &Agent, payload: &Payload) -> Result<()> {
-    let mut command = Command::new(&machine.program);
-    command
-        .args(["hook", agent.name, SETTLE])
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null());
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    let mut command = process::detached(machine, &[agent.name, SETTLE]);
+    command.stdin(Stdio::piped());
     let input = serde_json::to_vec(payload)?;
     Ok(command.spawn()?.stdin.take().map_or(Ok(()), |mut stdin| stdin.write_all(&input))?)
 }

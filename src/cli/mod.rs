@@ -90,5 +90,6 @@ fn read_machine() -> Result<Machine> {
         program: std::env::current_exe()?,
         vars: vars.collect(),
         now: jiff::Timestamp::now(),
+        is_awaited: false,
     })
 }

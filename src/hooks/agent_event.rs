@@ -41,6 +41,10 @@ impl AgentEvent<'_> {
         if machine.is_off() {
             return forget::withhold(machine, agent, &payload.id).map(|()| handled);
         }
+        // A subagent's prompt and stop are steps of its parent's turn.
+        if payload.has("parent_agent_id") {
+            return Ok(handled);
+        }
         let chat = if matches!(moment, Moment::Stop | Moment::End) { self.chat() } else { Ok(None) };
         let Some((repo, consent)) = self.repository(chat.as_ref().ok().and_then(Option::as_ref))? else {
             return Ok(handled);
@@ -56,6 +60,8 @@ impl AgentEvent<'_> {
         };
 
         if let Some(chats) = ChatHooks::new(machine, &repo, &consent, agent)? {
+            // Without this record the chat only counts as closed, which is no reason to lose its turn.
+            let _ = agent.chats.attend(machine, &payload.id, moment);
             match moment {
                 Moment::Start => {
                     handled.answer.messages.extend(chats.restore());
@@ -102,6 +108,17 @@ impl AgentEvent<'_> {
             }
             std::thread::sleep(POLL);
         }
+    }
+
+    /// Has the agent take in the chats that a hook restored, without holding up other hooks meanwhile.
+    pub fn import(&self) -> Result<()> {
+        let Self { machine, agent, .. } = *self;
+        // The restore that follows meets any failure again, and keeps it for `status`.
+        let _ = agent.chats.importer().map(|import| import(machine));
+        if let Some((repo, Some(consent))) = self.repository(None)? {
+            ChatHooks::for_git(machine, &repo, &consent)?.map(|chats| chats.detached().restore());
+        }
+        Ok(())
     }
 
     fn path(&self) -> Option<std::path::PathBuf> {

@@ -30,8 +30,7 @@ fn is_trusted(machine: &Machine, root: &Path) -> Result<bool> {
 
 /// It names a transcript only at a stop. Inside VS Code its variable may be unset, but it has the chat's folder.
 pub fn sent(payload: &Payload, machine: &Machine) -> bool {
-    let has_chat =
-        || !payload.id.is_empty() && super::home(machine).join("session-state").join(&payload.id).is_dir();
+    let has_chat = || !payload.id.is_empty() && super::sessions(machine).join(&payload.id).is_dir();
     match &payload.transcript {
         Some(path) => path.ends_with("events.jsonl"),
         None => payload.has("timestamp") && (machine.var("COPILOT_CLI").is_some() || has_chat()),

@@ -1,5 +1,6 @@
 //! Copilot CLI.
 
+mod chats;
 pub(super) mod hooks;
 
 use std::path::PathBuf;
@@ -7,13 +8,13 @@ use std::path::PathBuf;
 use super::Agent;
 use crate::machine::Machine;
 
-pub static AGENT: Agent = Agent {
-    name: "copilot-cli",
-    title: "Copilot CLI",
-    hooks: &hooks::FILES,
-    chats: &super::unsupported::Unsupported,
-};
+pub static AGENT: Agent =
+    Agent { name: "copilot-cli", title: "Copilot CLI", hooks: &hooks::FILES, chats: &chats::CopilotChats };
 
 pub fn home(machine: &Machine) -> PathBuf {
     machine.folder("COPILOT_HOME", ".copilot")
+}
+
+fn sessions(machine: &Machine) -> PathBuf {
+    home(machine).join("session-state")
 }

@@ -1,5 +1,6 @@
 //! Gemini CLI.
 
+mod chats;
 mod hooks;
 
 use std::path::PathBuf;
@@ -7,12 +8,8 @@ use std::path::PathBuf;
 use super::Agent;
 use crate::machine::Machine;
 
-pub static AGENT: Agent = Agent {
-    name: "gemini",
-    title: "Gemini CLI",
-    hooks: &hooks::FILES,
-    chats: &super::unsupported::Unsupported,
-};
+pub static AGENT: Agent =
+    Agent { name: "gemini", title: "Gemini CLI", hooks: &hooks::FILES, chats: &chats::GeminiChats };
 
 pub fn home(machine: &Machine) -> PathBuf {
     machine.folder("GEMINI_CLI_HOME", "").join(".gemini")

@@ -1,5 +1,6 @@
 //! OpenCode.
 
+mod chats;
 mod hooks;
 
 use std::path::PathBuf;
@@ -7,12 +8,8 @@ use std::path::PathBuf;
 use super::Agent;
 use crate::machine::Machine;
 
-pub static AGENT: Agent = Agent {
-    name: "opencode",
-    title: "OpenCode",
-    hooks: &hooks::FILES,
-    chats: &super::unsupported::Unsupported,
-};
+pub static AGENT: Agent =
+    Agent { name: "opencode", title: "OpenCode", hooks: &hooks::FILES, chats: &chats::OpenCodeChats };
 
 pub fn home(machine: &Machine) -> PathBuf {
     machine.folder("XDG_DATA_HOME", ".local/share").join("opencode")

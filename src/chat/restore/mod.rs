@@ -225,6 +225,9 @@ fn fulfil_for(
     }
     catalog.save()?;
     for unlisted in unlisted? {
+        if agent.chats.importer().is_some() {
+            report.chats.retain(|arrived| arrived.id != unlisted.id);
+        }
         if let Some(index) = restored.iter().position(|restored| restored.chat.id == unlisted.id) {
             let blocked_by = Some(restored[index].chat.clone());
             pending.push(Pending {
