@@ -11,6 +11,7 @@ mod measure;
 mod repository;
 mod table;
 
+mod agents;
 mod chat;
 mod config;
 mod start;
@@ -23,6 +24,8 @@ type Job = fn(&mut Table);
 const JOBS: &[(&str, Job)] = &[
     ("start", start::run),
     ("chat-turn", chat::turn),
+    ("agents-turn", agents::turns),
+    ("agents-find", agents::finding),
     ("chat-many", chat::many),
     ("chat-bulk", chat::bulk),
     ("chat-memory", chat::memory),

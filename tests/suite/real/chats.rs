@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use super::Step::{Say, Shell, Think, Write};
+use serde_json::json;
+
+use super::Step::{Say, Shell, Think, Tool, Write};
 use super::cli::Turn;
 use super::{Cli, machine, settle};
 use crate::support::{BINARY, Checkout, World, snapshot};
@@ -12,6 +14,9 @@ super::for_agents! {
      a_chat_in_a_subfolder_follows, a_commit_in_mid_turn_makes_no_fork, secrets_stay_behind]
     claude: Claude,
     codex: Codex,
+    copilot: Copilot,
+    gemini: Gemini,
+    opencode: OpenCode,
 }
 
 /// One person's two checkouts, at unlike paths, with ridealong installed in both.
@@ -141,6 +146,10 @@ fn hooks_are_harmless_without_the_binary(cli: Cli) {
 fn a_chat_in_a_subfolder_follows(cli: Cli) {
     let (a, b) = two_machines(cli);
     let id = work(cli, &a.at("web"), None, "apples").id;
+    if cli == Cli::Gemini {
+        // It reads no hooks above the folder that it starts in. Those of the next chat at the top catch up.
+        cli.turn(&a, None, "Hello", &[]);
+    }
     assert_ne!(a.git("status --porcelain .chat-sync"), "", "the agent's hooks did not export");
     push(&a);
 
@@ -183,4 +192,67 @@ fn secrets_stay_behind(cli: Cli) {
     pull(&b);
     let turn = cli.turn(&b, Some(&id), "Sum up", &[]);
     turn.assert_sent(&["Sign in with [redacted:", "echo [redacted:", "Signed in.", "Sum up"]);
+}
+
+#[test]
+#[ignore = "needs the real agent: run .ci/real-agents"]
+fn copilot_runs_claude_codes_hooks_too_and_each_event_is_handled_once() {
+    for has_own_file in [true, false] {
+        let app = machine(&World::new(), "laptop").init("app");
+        app.ok("install --agent claude --agent copilot-cli");
+        if !has_own_file {
+            std::fs::remove_file(app.root.join(".github/hooks/ridealong.json")).unwrap();
+        }
+        // Stands before the real binary on PATH. A delivery that is handled leaves a mark of its last run.
+        let ran = app.root.join(".git/ridealong/ran");
+        let spy = format!(
+            "#!/bin/sh\nexec 9>>\"$HOME/handled\"; flock 9; '{BINARY}' \"$@\" 9>&-\n\
+             for mark in '{0}'/[c]*; do [ -e \"$mark\" ] && basename \"$mark\" >&9 && rm \"$mark\"; done; exit 0\n",
+            ran.display()
+        );
+        let bin = app.machine.home.join("bin");
+        ridealong::files::write(&bin.join("ridealong"), spy.as_bytes(), ridealong::files::Access::Executable)
+            .unwrap();
+        let path = [bin].into_iter().chain(std::env::split_paths(&app.machine.vars["PATH"]));
+        work(Cli::Copilot, &app.with_var("PATH", std::env::join_paths(path).unwrap()), None, "apples");
+
+        let handled = app.read(app.machine.home.join("handled"));
+        let mut handled: Vec<_> = handled.lines().collect();
+        handled.sort();
+        assert_eq!(handled, ["end", "prompt", "start", "stop"].map(|event| format!("copilot-cli.{event}")));
+        assert_eq!(app.store().matches("I added apples.").count(), 1);
+    }
+}
+
+mod subagents {
+    use super::*;
+
+    crate::real::for_agents!([a_subagents_work_travels] copilot: Copilot, gemini: Gemini, opencode: OpenCode);
+
+    fn a_subagents_work_travels(cli: Cli) {
+        let (a, b) = two_machines(cli);
+        let task = "Count the pears";
+        let delegation = match cli {
+            Cli::Copilot => Tool(
+                "task",
+                json!({"agent_type": "explore", "name": "n", "description": "d", "prompt": task}),
+            ),
+            Cli::Gemini => Tool("invoke_agent", json!({"agent_name": "generalist", "prompt": task})),
+            _ => Tool("task", json!({"subagent_type": "general", "description": "d", "prompt": task})),
+        };
+        let id = cli
+            .turn(&a, None, "Delegate", &[delegation, Shell("echo SEVEN | tr A-Z a-z"), Say("Counted.")])
+            .id;
+        push(&a);
+        pull(&b);
+        assert_eq!(cli.listed(&b), [&*id]);
+
+        // The other machine has it all if it can write the store again.
+        std::fs::remove_dir_all(b.root.join(".chat-sync").join(cli.name())).unwrap();
+        b.ok("chat export");
+        assert!(b.store().contains("seven"), "{}", b.store());
+        let turn = cli.turn(&b, Some(&id), "Sum up", &[]);
+        turn.assert_sent(&["Delegate", task, "Sum up"]);
+        assert!(!turn.sent.contains("SEVEN"), "the subagent's steps reached the agent: {}", turn.sent);
+    }
 }
