@@ -186,7 +186,12 @@ impl Chat {
             Agent::Claude => {
                 self.claude_row(json!({ "type": "attachment", "attachment": { "type": "instructions", "files": [{ "content": "OWN INSTRUCTIONS" }] } }));
                 self.claude_row(json!({ "type": "attachment", "attachment": { "type": "prompt_snapshot", "systemPrompt": ["SYSTEM PROMPT"] } }));
-                self.append("{\"type\":\"permission-mode\",\"permissionMode\":\"bypassPermissions\"}\n");
+                self.chain(|last| {
+                    (
+                        json!({ "type": "permission-mode", "permissionMode": "bypassPermissions" }),
+                        last.clone(),
+                    )
+                });
             }
             Agent::Codex => {
                 self.codex_message("developer", "SYSTEM PROMPT");
