@@ -35,3 +35,12 @@ pub fn map<T: Sync, R: Send>(items: &[T], batch: usize, work: impl Fn(&T) -> R +
     done.sort_unstable_by_key(|(index, _)| *index);
     done.into_iter().flat_map(|(_, results)| results).collect()
 }
+
+/// Runs two pieces of work side by side.
+pub fn join<A: Send, B>(first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B) -> (A, B) {
+    std::thread::scope(|scope| {
+        let helper = scope.spawn(first);
+        let second = second();
+        (helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), second)
+    })
+}

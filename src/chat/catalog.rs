@@ -1,13 +1,15 @@
 //! This machine's chats for the clone, and what each was when last exported or restored.
 
-use std::collections::HashMap;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use foldhash::{HashMap, HashMapExt};
 use serde::{Deserialize, Serialize};
 
 use super::Workspace;
 use crate::agents::Agent;
-use crate::agents::chats::NativeChat;
+use crate::agents::chats::{Found, NativeChat};
 use crate::error::{Context, Error, Result};
 use crate::files::{Stamp, cache};
 use crate::machine::Machine;
@@ -30,13 +32,15 @@ pub struct Entry {
     pub stamp: Stamp,
     /// The work tree that it was held in; `None` for a chat of another project.
     #[serde(skip)]
-    pub root: Option<PathBuf>,
+    pub root: Option<Arc<Path>>,
 }
 
 pub struct Catalog {
     path: PathBuf,
-    entries: HashMap<PathBuf, Entry>,
-    changed: bool,
+    entries: Vec<Entry>,
+    /// Entries that take the place of those for the same file when the catalog is saved.
+    newly_settled: Vec<Entry>,
+    has_new_entries: bool,
     pub problems: Vec<Error>,
 }
 
@@ -44,47 +48,51 @@ impl Catalog {
     pub fn load(workspace: &Workspace<'_>, agent: &Agent) -> Result<Self> {
         let path = workspace.cache(&format!("catalog.{}", agent.name));
         let found = agent.chats.find(workspace.machine, workspace.roots())?;
-        let cached: Vec<Entry> =
-            if found.is_empty() { Vec::new() } else { cache::load(&path).unwrap_or_default() };
-        let mut cached: HashMap<PathBuf, Entry> =
-            cached.into_iter().map(|entry| (entry.chat.path.clone(), entry)).collect();
-        let mut catalog =
-            Self { path, entries: HashMap::with_capacity(found.len()), changed: false, problems: Vec::new() };
+        let mut entries: Vec<Entry> =
+            if found.is_empty() { None } else { cache::load(&path) }.unwrap_or_default();
+        let mut unknown: HashMap<&OsStr, &Found> =
+            found.iter().map(|found| (found.path.as_os_str(), found)).collect();
+        entries.retain_mut(|entry| {
+            unknown.remove(entry.chat.path.as_os_str()).inspect(|found| entry.stamp = found.stamp).is_some()
+        });
 
-        let mut unknown = Vec::new();
-        for found in found {
-            match cached.remove(&found.path) {
-                Some(entry) => {
-                    drop(catalog.entries.insert(found.path, Entry { stamp: found.stamp, ..entry }))
-                }
-                None => unknown.push(found),
-            }
-        }
+        let (known, mut problems) = (entries.len(), Vec::new());
+        let unknown: Vec<&Found> = unknown.into_values().collect();
         let identified =
             parallel::map(&unknown, parallel::QUICK, |found| identify(workspace.machine, agent, &found.path));
         for (found, chat) in unknown.into_iter().zip(identified) {
             match chat {
-                Ok(Some(chat)) => catalog.put(Entry { chat, settled: None, stamp: found.stamp, root: None }),
-                Ok(None) => {}
-                Err(problem) => catalog.problems.push(problem),
+                Ok(chat) => entries.extend(chat.map(|chat| Entry {
+                    chat,
+                    settled: None,
+                    stamp: found.stamp,
+                    root: None,
+                })),
+                Err(problem) => problems.push(problem),
             }
         }
-        let mut roots: HashMap<PathBuf, Option<PathBuf>> = HashMap::new();
-        for entry in catalog.entries.values_mut() {
-            if !roots.contains_key(&entry.chat.cwd) {
-                roots.insert(
-                    entry.chat.cwd.clone(),
-                    workspace.root_of_chat(&entry.chat.cwd).map(Path::to_owned),
-                );
-            }
-            entry.root.clone_from(&roots[&entry.chat.cwd]);
+        let mut roots: HashMap<OsString, Option<Arc<Path>>> = HashMap::default();
+        for Entry { chat, root, .. } in &mut entries {
+            *root = match roots.get(chat.cwd.as_os_str()) {
+                Some(root) => root.clone(),
+                None => roots
+                    .entry(chat.cwd.clone().into())
+                    .or_insert(workspace.root_of_chat(&chat.cwd).map(Arc::from))
+                    .clone(),
+            };
         }
-        Ok(catalog)
+        Ok(Self {
+            path,
+            has_new_entries: entries.len() > known,
+            entries,
+            newly_settled: Vec::new(),
+            problems,
+        })
     }
 
     /// Every chat that was found, other projects' too.
     pub fn all(&self) -> impl Iterator<Item = &Entry> {
-        self.entries.values()
+        self.entries.iter()
     }
 
     pub fn ours(&self) -> impl Iterator<Item = &Entry> {
@@ -102,21 +110,17 @@ impl Catalog {
     }
 
     pub fn settle(&mut self, chat: NativeChat, settled: Settled) {
-        self.put(Entry { chat, settled: Some(settled), stamp: settled.stamp, root: None });
-    }
-
-    fn put(&mut self, entry: Entry) {
-        self.entries.insert(entry.chat.path.clone(), entry);
-        self.changed = true;
+        self.newly_settled.push(Entry { chat, settled: Some(settled), stamp: settled.stamp, root: None });
     }
 
     /// The caller holds the workspace's lock, so that it overwrites nothing newer.
     pub fn save(&self) -> Result<()> {
-        if self.changed {
-            cache::save(&self.path, &self.entries.values().collect::<Vec<_>>())
-        } else {
-            Ok(())
+        if !self.has_new_entries && self.newly_settled.is_empty() {
+            return Ok(());
         }
+        let latest: HashMap<&OsStr, &Entry> =
+            self.all().chain(&self.newly_settled).map(|entry| (entry.chat.path.as_os_str(), entry)).collect();
+        cache::save(&self.path, &latest.into_values().collect::<Vec<_>>())
     }
 }
 

@@ -96,7 +96,7 @@ fn add_chats(status: &mut Status, project: &Project<'_>) -> Result<()> {
         stored: number(|chat| chat.is_stored),
         not_exported: number(|chat| chat.facts.lacks_export),
         not_committed: number(|chat| !chat.is_committed),
-        not_restored: number(|chat| chat.facts.lacks_restore && chat.pending.is_none()),
+        not_restored: number(|chat| chat.facts.lacks_restore && !chat.is_pending),
     };
     status.todo_counted(chats.not_exported, "chat", "not exported", "ridealong chat export");
     match chats.not_committed {
@@ -113,7 +113,7 @@ fn add_chats(status: &mut Status, project: &Project<'_>) -> Result<()> {
         status.todo("a forgotten chat has new files".to_owned(), format!("ridealong chat forget {id}"));
     }
     status.chats = chats;
-    status.pending.extend(overview.chats.into_iter().filter_map(|chat| chat.pending));
+    status.pending.extend(overview.pending);
     status.failed.extend(overview.problems);
     Ok(())
 }

@@ -38,11 +38,12 @@ pub struct Folder<'a> {
     pub(super) repo: &'a SharedRepo,
     /// From the root, with forward slashes.
     relative: String,
+    absolute: PathBuf,
 }
 
 impl<'a> Folder<'a> {
     pub fn new(repo: &'a SharedRepo, relative: String) -> Self {
-        Self { repo, relative }
+        Self { repo, absolute: repo.root().join(&relative), relative }
     }
 
     /// Where one of its files lies, as git and messages name it.
@@ -51,7 +52,7 @@ impl<'a> Folder<'a> {
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        self.repo.root().join(self.relative(name))
+        self.absolute.join(name)
     }
 
     /// A repository could make the folder a link, to have us read or write elsewhere.
@@ -77,6 +78,12 @@ impl<'a> Folder<'a> {
         Ok(self.listing_of(self.repo.with(|repo| repo.entries(commit, &self.relative))?))
     }
 
+    /// The names of the logs' files in a commit.
+    pub fn names_in(&self, commit: Option<ObjectId>) -> Result<foldhash::HashSet<String>> {
+        let entries = self.repo.with(|repo| repo.entries(commit, &self.relative))?;
+        Ok(entries.into_iter().map(|entry| entry.name).filter(|name| is_log_file(name)).collect())
+    }
+
     /// Every file that one log has had in a commit's history.
     pub fn past_files(&self, commit: ObjectId, id: &str) -> Result<Vec<Stored>> {
         let entries = self.repo.with(|repo| repo.past_entries(commit, &self.relative, &format!("{id}.")))?;
@@ -92,7 +99,7 @@ impl<'a> Folder<'a> {
     }
 
     fn add(&self, listing: &mut Listing, file: Stored, is_file: bool) {
-        if !file.name.ends_with(".jsonl") && !file.is_part() {
+        if !is_log_file(&file.name) {
             return;
         }
         let id = file.name.split('.').next().unwrap_or_default();
@@ -127,6 +134,10 @@ impl<'a> Folder<'a> {
         };
         file.blob.map_or_else(from_disk, from_git).at(self.relative(&file.name))
     }
+}
+
+fn is_log_file(name: &str) -> bool {
+    name.ends_with(".jsonl") || name.ends_with(".part")
 }
 
 /// Whether `id` can be part of a file name on any system, and an argument to any program.

@@ -1,7 +1,9 @@
 //! Puts the records of any set of segments in order.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
 
 use super::segment::{self, Entry, PARTS};
 use super::{Digest, Folder, Header, Key, Kind, Record, Source, Stored, Tip};

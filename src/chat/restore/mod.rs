@@ -4,8 +4,6 @@ mod arrivals;
 mod relocate;
 mod restorer;
 
-use std::collections::HashMap;
-
 use serde::{Deserialize, Serialize};
 
 use super::catalog::{Catalog, Settled};
@@ -108,7 +106,7 @@ pub fn restore(workspace: &Workspace<'_>, request: &Request<'_>) -> Result<Repor
 }
 
 /// Why each waiting chat waits, by agent and id.
-pub(super) fn pending(workspace: &Workspace<'_>) -> HashMap<(String, String), Error> {
+pub(super) fn pending(workspace: &Workspace<'_>) -> Vec<((String, String), Error)> {
     load_pending(workspace)
         .into_iter()
         .map(|Pending { order, reason, .. }| ((order.agent, order.id), reason))

@@ -1,7 +1,8 @@
 //! Gives each ending of one stored chat a native chat: one that has it, one that it extends, or a new one.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
 
 use super::relocate::{self, Relocation};
 use super::{Arrived, Change, Order};
@@ -52,7 +53,7 @@ impl<'a> Restorer<'a> {
         catalog: &'a Catalog,
         dry_run: bool,
     ) -> Self {
-        let mut ids: HashMap<&str, Vec<&Path>> = HashMap::new();
+        let mut ids: HashMap<&str, Vec<&Path>> = HashMap::default();
         catalog.all().for_each(|entry| ids.entry(&entry.chat.id).or_default().push(&entry.chat.path));
         Self { workspace, agent, folder: workspace.folder(agent), families: catalog.families(), ids, dry_run }
     }
@@ -141,9 +142,10 @@ impl<'a> Restorer<'a> {
             family.push(Member {
                 chat: chat.clone(),
                 root: root
-                    .clone()
+                    .as_deref()
                     .filter(|root| root.is_dir())
-                    .unwrap_or_else(|| self.workspace.root().to_owned()),
+                    .unwrap_or(self.workspace.root())
+                    .to_owned(),
                 local: Local::read(self.workspace, self.agent, chat, MAIN_STREAM)?,
                 is_current: !family.iter().any(|newer| newer.chat.id == chat.id),
             });

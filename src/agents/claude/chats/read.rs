@@ -1,8 +1,8 @@
 //! Turns a transcript's rows into lean records.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use foldhash::{HashMap, HashMapExt};
 use serde::{Deserialize, Serialize};
 
 use super::{lean, side};
