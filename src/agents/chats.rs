@@ -84,7 +84,12 @@ pub trait Chats: Sync {
     }
 }
 
-pub type Importer = fn(&Machine) -> Result<()>;
+pub struct Importer {
+    /// Whether a hook has reason to try a waiting chat again.
+    pub is_ready: fn(&Machine) -> bool,
+    pub run: fn(&Machine) -> Result<()>,
+}
+
 /// The hook event of the detached child that runs an [`Importer`].
 pub const IMPORT: &str = "import";
 

@@ -114,7 +114,7 @@ impl AgentEvent<'_> {
     pub fn import(&self) -> Result<()> {
         let Self { machine, agent, .. } = *self;
         // The restore that follows meets any failure again, and keeps it for `status`.
-        let _ = agent.chats.importer().map(|import| import(machine));
+        let _ = agent.chats.importer().map(|importer| (importer.run)(machine));
         if let Some((repo, Some(consent))) = self.repository(None)? {
             ChatHooks::for_git(machine, &repo, &consent)?.map(|chats| chats.detached().restore());
         }

@@ -120,7 +120,10 @@ fn load_pending(workspace: &Workspace<'_>) -> Vec<Pending> {
 /// The pending restores that are worth another try.
 fn retries(workspace: &Workspace<'_>) -> Vec<Order> {
     let is_due = |pending: &Pending| match (agents::named(&pending.order.agent), &pending.blocked_by) {
-        (Some(agent), Some(chat)) => agent.chats.activity(workspace.machine, chat) == Activity::Closed,
+        (Some(agent), Some(chat)) => {
+            agent.chats.activity(workspace.machine, chat) == Activity::Closed
+                && agent.chats.importer().is_none_or(|importer| (importer.is_ready)(workspace.machine))
+        }
         _ => pending.failures < MAX_ATTEMPTS,
     };
     load_pending(workspace).into_iter().filter(is_due).map(|pending| pending.order).collect()

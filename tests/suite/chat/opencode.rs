@@ -44,7 +44,7 @@ fn context_and_grants_stay_behind_and_do_not_come_back() {
     b.ok("chat restore").says("Restored 1 chat");
     let imported: Value = serde_json::from_str(&b.read(b.machine.home.join("imported"))).unwrap();
     let prompt = &imported["messages"][0]["info"];
-    assert_eq!((&imported["info"]["id"], &imported["info"]["title"]), (&json!(chat.id), &json!("Hello")));
+    assert_eq!(imported["info"]["id"], chat.id);
     assert_eq!((&prompt["agent"], &prompt["tools"]), (&json!("build"), &Value::Null));
 }
 
@@ -56,16 +56,20 @@ fn a_restore_waits_for_the_program_and_git_does_not() {
     let pulled = b.try_git("pull -q").success();
     assert!(!pulled.stderr.contains("1 chat restored"), "{pulled:?}");
     b.run("status").says("not on PATH");
-    install_opencode(&b, "2.2.5", "");
-    b.run("chat restore").says("OpenCode 2 is not supported");
+    let commit = || b.try_git("commit -q --allow-empty -m Work").success().stderr;
+    assert_eq!(commit(), "", "there is no point in trying again");
 
     // The import cannot end until git has.
     let script = r#"for _ in $(seq 400); do [ -e "$HOME/go" ] && break; sleep 0.05; done; touch "$HOME/done"; echo no room; exit 1"#;
     install_opencode(&b, "1.0.0", script);
-    b.commit("Work");
+    assert!(commit().contains("waiting"));
     assert!(!b.machine.home.join("done").exists());
     b.write(b.machine.home.join("go"), "");
     eventually(|| b.run("status").stdout.contains("no room"));
+    assert_eq!(commit(), "", "nor straight after a failure");
+
+    install_opencode(&b, "2.2.5", "");
+    b.run("chat restore").says("OpenCode 2 is not supported");
 }
 
 #[test]
@@ -99,4 +103,14 @@ fn a_turn_after_an_undo_is_stored() {
     chat.database().execute(undo, []).unwrap();
     chat.say("instead");
     assert_eq!(["stays", "undone", "instead"].map(|text| a.store().matches(text).count()), [1; 3]);
+}
+
+#[test]
+fn opencode_2_is_no_concern_of_a_repository_without_it() {
+    let (a, _) = crate::support::chats::two_machines();
+    Session::start(&a, OpenCode).database().execute_batch("CREATE TABLE session_v2 (id)").unwrap();
+    for command in ["chat list", "chat export", "chat restore", "status", "sync"] {
+        let said = a.ok(command);
+        assert!(!(said.stdout + &said.stderr).contains("OpenCode 2"), "{command}");
+    }
 }

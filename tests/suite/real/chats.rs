@@ -224,10 +224,33 @@ fn copilot_runs_claude_codes_hooks_too_and_each_event_is_handled_once() {
     }
 }
 
-mod subagents {
+mod terminals {
     use super::*;
 
-    crate::real::for_agents!([a_subagents_work_travels] copilot: Copilot, gemini: Gemini, opencode: OpenCode);
+    crate::real::for_agents!([a_subagents_work_travels, an_old_chat_is_kept_and_is_not_the_latest] copilot: Copilot, gemini: Gemini, opencode: OpenCode);
+
+    fn an_old_chat_is_kept_and_is_not_the_latest(cli: Cli) {
+        let (a, b) = two_machines(cli);
+        let old = cli.turn(&a, None, "Long ago", &[]).id;
+        let time = regex::Regex::new(r#""timestamp":"\d{4}"#).unwrap();
+        for segment in a.segments() {
+            a.write(&segment, &*time.replace_all(&a.read(&segment), r#""timestamp":"2021"#));
+        }
+        push(&a);
+        let latest = cli.turn(&b, None, "Just now", &[]).id;
+        b.commit("Work");
+        pull(&b);
+        b.ok("chat export");
+        assert_eq!(b.git("status --porcelain"), "", "the restored chat added to the store");
+
+        let go_on = match cli {
+            Cli::Copilot => "--continue --output-format=json --prompt=More",
+            Cli::Gemini => "--resume=latest --output-format=stream-json --prompt=More",
+            _ => "run --continue --format=json More",
+        };
+        cli.run(&b, go_on).success().says(&latest);
+        cli.turn(&b, Some(&old), "Sum up", &[]).assert_sent(&["Long ago", "Sum up"]);
+    }
 
     fn a_subagents_work_travels(cli: Cli) {
         let (a, b) = two_machines(cli);

@@ -26,9 +26,11 @@ pub fn of(record: &Json<'_>) -> Vec<Event> {
             }
         }
     }
-    let time =
-        info.get("time").get("created").parse().and_then(|time| Timestamp::from_millisecond(time).ok());
-    Event::all_at(time, said)
+    Event::all_at(time_of(record), said)
+}
+
+pub fn time_of(record: &Json<'_>) -> Option<Timestamp> {
+    Timestamp::from_millisecond(record.get("info").get("time").get("created").parse()?).ok()
 }
 
 fn call(part: Node<'_>) -> What {

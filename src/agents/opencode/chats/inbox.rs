@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 
 use super::database::{self, Database};
@@ -19,6 +20,8 @@ use crate::machine::Machine;
 
 /// For one run of OpenCode, and for another ridealong that is importing.
 const PATIENCE: Duration = Duration::from_secs(120);
+/// How long hooks leave OpenCode alone after an import has failed.
+const BACK_OFF: SignedDuration = SignedDuration::from_hours(1);
 const POLL: Duration = Duration::from_millis(10);
 
 /// Says where a file of messages is to go.
@@ -97,6 +100,23 @@ fn program(machine: &Machine) -> Result<PathBuf> {
     })
 }
 
+fn lock(machine: &Machine, patience: Duration) -> Result<Lock> {
+    Lock::acquire(&folder(machine).with_extension("lock"), patience)
+}
+
+fn last_failure(machine: &Machine) -> PathBuf {
+    folder(machine).with_extension("failed")
+}
+
+/// The child that is importing tries the waiting chats itself when it has finished.
+pub fn is_ready(machine: &Machine) -> bool {
+    let has_just_failed =
+        cache::load(&last_failure(machine)).is_some_and(|time| machine.now.duration_since(time) < BACK_OFF);
+    (!machine.is_awaited || !has_just_failed)
+        && program(machine).is_ok()
+        && lock(machine, Duration::ZERO).is_ok()
+}
+
 pub fn register(machine: &Machine, chats: &[Restored]) -> Result<Vec<Unlisted>> {
     let parcels = waiting(machine)?;
     let is_waiting = |restored: &&Restored| parcels.iter().any(|parcel| parcel.chat == restored.chat.id);
@@ -106,7 +126,8 @@ pub fn register(machine: &Machine, chats: &[Restored]) -> Result<Vec<Unlisted>> 
     let reasons = match program(machine) {
         Err(missing) => all_for(missing),
         Ok(_) if machine.is_awaited => {
-            process::detached(machine, &[AGENT.name, IMPORT]).current_dir(&first.cwd).spawn()?;
+            let in_clone = if first.cwd.is_dir() { &first.cwd } else { &machine.cwd };
+            process::detached(machine, &[AGENT.name, IMPORT]).current_dir(in_clone).spawn()?;
             all_for(
                 Error::new("OpenCode is importing a chat in the background").hint("give it a few seconds"),
             )
@@ -118,18 +139,26 @@ pub fn register(machine: &Machine, chats: &[Restored]) -> Result<Vec<Unlisted>> 
 
 /// Empties the inbox, and returns why each chat that failed did.
 pub fn import(machine: &Machine) -> Result<HashMap<String, Error>> {
-    let program = program(machine)?;
-    let _lock = Lock::acquire(&folder(machine).with_extension("lock"), PATIENCE)?;
+    let (program, _lock) = (program(machine)?, lock(machine, PATIENCE)?);
+    let failures = import_with(machine, &program);
+    match &failures {
+        Ok(failures) if failures.is_empty() => files::remove(&last_failure(machine)).map(drop)?,
+        _ => cache::save(&last_failure(machine), &machine.now)?,
+    }
+    failures
+}
+
+fn import_with(machine: &Machine, program: &Path) -> Result<HashMap<String, Error>> {
     // Once there is a database, its tables tell the version.
     if !database::path(machine).exists()
-        && run(opencode(machine, &program).arg("--version"))?.trim().starts_with("2.")
+        && run(opencode(machine, program).arg("--version"))?.trim().starts_with("2.")
     {
         return Err(database::unsupported_version().at(program));
     }
     let mut failures = HashMap::new();
     for parcel in waiting(machine)? {
         if !failures.contains_key(&parcel.chat)
-            && let Err(error) = parcel.import(machine, &program)
+            && let Err(error) = parcel.import(machine, program)
         {
             failures.insert(parcel.chat.clone(), error.hint("run `ridealong chat restore` to try again"));
         }

@@ -30,6 +30,8 @@ use database::Database;
 const ORIGIN: &str = "ridealongOrigin";
 /// Followed by the stem of the subagent's session id.
 const SUBAGENT_STREAM: &str = "subagents/";
+/// How the title begins until the model has written one.
+const UNTITLED: &str = "New session - ";
 
 /// A chat's path is the database's, followed by the session's id.
 pub struct OpenCodeChats;
@@ -129,6 +131,6 @@ impl Chats for OpenCodeChats {
     }
 
     fn importer(&self) -> Option<Importer> {
-        Some(|machine| inbox::import(machine).map(drop))
+        Some(Importer { is_ready: inbox::is_ready, run: |machine| inbox::import(machine).map(drop) })
     }
 }

@@ -3,14 +3,11 @@
 use serde::Deserialize;
 
 use super::database::{Database, Message};
-use super::{ids, lean, session_of};
+use super::{UNTITLED, ids, lean, session_of};
 use crate::agents::chats::{Bookmark, Reading, Sink};
 use crate::error::{Error, Result};
 use crate::files::json::Json;
 use crate::store::{Key, MAIN_STREAM};
-
-/// How the title begins until the model has written one.
-const UNTITLED: &str = "New session - ";
 
 pub fn stream(reading: &Reading<'_>, sink: &mut dyn Sink) -> Result<Option<Bookmark>> {
     let Reading { chat, stream, bookmark, .. } = *reading;

@@ -6,17 +6,15 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::database::Database;
+use super::events::time_of;
 use super::ids::{self, Names};
 use super::inbox::Parcel;
-use super::{ORIGIN, events, lean, session_of};
+use super::{ORIGIN, UNTITLED, lean, session_of};
 use crate::agents::chats::Delivery;
-use crate::agents::conversation::What;
 use crate::error::{Context, Result};
 use crate::files::json::{Json, quote};
 use crate::files::{Access, Draft};
 use crate::store::MAIN_STREAM;
-
-const MAX_TITLE_CHARS: usize = 100;
 
 pub fn stream(delivery: Delivery<'_>) -> Result<()> {
     let Delivery { machine, chat, stream, records, last, title } = delivery;
@@ -50,22 +48,16 @@ pub fn stream(delivery: Delivery<'_>) -> Result<()> {
             let lean = lean::trim(&record, &chat.cwd, &mut |_| true);
             let separator = if first.is_some() { "," } else { "" };
             writeln!(out, "{separator}{}", names.apply(&Json::parse_str(&lean)?)).at(&path)?;
-            first.get_or_insert_with(|| events::of(&record).into_iter().next());
+            first.get_or_insert_with(|| time_of(&record));
         }
     }
 
     let time = |time: Option<Timestamp>| time.unwrap_or(machine.now).min(machine.now).as_millisecond();
-    let first = first.flatten();
-    let ended = events::of(&Json::parse_str(&last.json)?).first().and_then(|event| event.time);
-    let started = first.as_ref().and_then(|event| event.time);
-    let first_prompt = match first.map(|event| event.what) {
-        Some(What::Prompt(text)) => {
-            text.lines().next().unwrap_or_default().chars().take(MAX_TITLE_CHARS).collect()
-        }
-        _ => String::new(),
-    };
+    let ended = time_of(&Json::parse_str(&last.json)?);
+    let started = first.flatten();
+    let untitled = format!("{UNTITLED}{:.3}", started.unwrap_or(machine.now));
     let mut info: Value = json!({
-        "id": session, "slug": session, "version": "1.0.0", "title": title.unwrap_or(&first_prompt),
+        "id": session, "slug": session, "version": "1.0.0", "title": title.unwrap_or(&untitled),
         "time": { "created": time(started), "updated": time(ended.or(started)) },
     });
     match &chat.origin {
