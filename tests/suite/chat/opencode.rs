@@ -28,6 +28,9 @@ fn context_and_grants_stay_behind_and_do_not_come_back() {
             json!({ "type": "text", "text": "Hello" }),
             added(r#"Called the Read tool with the following input: {"filePath":"../diary"}"#),
             added("PRIVATE"),
+            json!({ "type": "file", "url": "data:image/png;base64,PRIVATE", "synthetic": true }),
+            added(r#"Called the Read tool with the following input: {"filePath":"../photo.png"}"#),
+            json!({ "type": "file", "url": "data:image/png;base64,PRIVATE" }),
             added("PRIVATE, from a hook"),
         ],
     );

@@ -61,7 +61,7 @@ pub fn trim<'a>(record: &Json<'a>, cwd: &Path, keeps: &mut Keeps<'_>) -> Cow<'a,
                 None if !is_prompt && index == 0 => {}
                 None => edit.remove(part),
             },
-            "file" if is_outside(part.get("source"), cwd, keeps) => edit.remove(part),
+            "file" if announced == Some(false) || is_outside(part, cwd, keeps) => edit.remove(part),
             "tool" => trim_call(part, cwd, keeps, &mut edit),
             // OpenCode would run one that has no answer.
             "subtask" => {
@@ -75,8 +75,9 @@ pub fn trim<'a>(record: &Json<'a>, cwd: &Path, keeps: &mut Keeps<'_>) -> Cow<'a,
     edit.finish()
 }
 
-fn is_outside(source: Node<'_>, cwd: &Path, keeps: &mut Keeps<'_>) -> bool {
-    !tools::keeps_files(source, &["path", "uri"], cwd, keeps)
+/// An attachment that OpenCode added itself does not say where it is from.
+fn is_outside(file: Node<'_>, cwd: &Path, keeps: &mut Keeps<'_>) -> bool {
+    file.get("synthetic").is_true() || !tools::keeps_files(file.get("source"), &["path", "uri"], cwd, keeps)
 }
 
 fn trim_call(part: Node<'_>, cwd: &Path, keeps: &mut Keeps<'_>, edit: &mut Edit<'_>) {
