@@ -12,6 +12,9 @@ pub mod hooks;
 pub mod chat;
 pub mod config;
 
+// Shared by jobs
+pub mod workspace;
+
 // Agents
 pub mod agents;
 

@@ -1,23 +1,17 @@
 //! The chat job: from each agent's own storage into `.chat-sync/`, and back on another machine.
 
-mod catalog;
-mod env_files;
 pub mod export;
 pub mod forget;
 mod local;
 pub mod overview;
 pub mod restore;
-mod screen;
 pub mod scrub;
 mod summary;
 pub mod turn;
-mod workspace;
 
-pub use catalog::identify;
-pub use workspace::Workspace;
-
-/// The folder of the store, at the root of the work tree.
-pub const STORE: &str = ".chat-sync";
+pub use crate::workspace::catalog::identify;
+pub use crate::workspace::{CHAT_STORE as STORE, Workspace};
+use crate::workspace::{catalog, env_files, screen};
 
 /// Told how many of how many chats are done, from any thread.
 pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);

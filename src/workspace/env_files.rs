@@ -82,5 +82,5 @@ fn list(workspace: &Workspace<'_>, folder: &str, old: Option<&Listed>) -> Result
 }
 
 fn is_ours(name: &str) -> bool {
-    name == ".git" || name == super::STORE
+    [".git", super::CHAT_STORE, super::PLAN_STORE].contains(&name)
 }

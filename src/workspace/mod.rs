@@ -1,10 +1,14 @@
-//! One work tree, and the person at it.
+//! One work tree, and the person at it: what the jobs that publish from an agent's storage have in common.
+
+pub mod catalog;
+pub mod env_files;
+pub mod kept_out;
+pub mod screen;
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use super::STORE;
 use crate::agents::{self, Agent};
 use crate::consent::{Consent, Job};
 use crate::error::{Error, Result};
@@ -12,6 +16,10 @@ use crate::files::Lock;
 use crate::git::{Person, Repo, SharedRepo};
 use crate::machine::Machine;
 use crate::store::Folder;
+
+/// The folders of the stores, at the root of the work tree.
+pub const CHAT_STORE: &str = ".chat-sync";
+pub const PLAN_STORE: &str = ".plan-sync";
 
 /// Further names and addresses of the person, in git's settings.
 const ALIASES: &str = "ridealong.me";
@@ -83,23 +91,23 @@ impl<'a> Workspace<'a> {
     }
 
     pub fn folder(&self, agent: &Agent) -> Folder<'_> {
-        Folder::new(&self.repo, format!("{STORE}/{}", agent.name))
+        Folder::new(&self.repo, format!("{CHAT_STORE}/{}", agent.name))
     }
 
-    pub(super) fn cache(&self, name: &str) -> PathBuf {
+    pub fn cache(&self, name: &str) -> PathBuf {
         self.repo.cache_dir().join("chat").join(name)
     }
 
-    pub(super) fn lock(&self) -> Result<Lock> {
+    pub fn lock(&self) -> Result<Lock> {
         Lock::acquire(&self.cache("lock"), self.patience)
     }
 
     /// For a reader, which saves its caches only if it has the clone to itself.
-    pub(super) fn try_lock(&self) -> Option<Lock> {
+    pub fn try_lock(&self) -> Option<Lock> {
         Lock::acquire(&self.cache("lock"), Duration::ZERO).ok()
     }
 
-    pub(super) fn roots(&self) -> &[PathBuf] {
+    pub fn roots(&self) -> &[PathBuf] {
         &self.roots
     }
 
@@ -130,7 +138,7 @@ impl<'a> Workspace<'a> {
     }
 
     /// For a caller that has the repository open already.
-    pub(super) fn me_in(&self, repo: &Repo) -> Result<&Me> {
+    pub fn me_in(&self, repo: &Repo) -> Result<&Me> {
         let read = || {
             let mut person = repo.user()?;
             for (part, variable) in
