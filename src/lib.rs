@@ -11,6 +11,7 @@ pub mod hooks;
 // Jobs
 pub mod chat;
 pub mod config;
+pub mod plan;
 
 // Shared by jobs
 pub mod workspace;

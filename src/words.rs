@@ -17,3 +17,15 @@ pub fn ago(time: Timestamp, now: Timestamp) -> String {
         None => "just now".to_owned(),
     }
 }
+
+/// How many characters tell each of these ids from the others.
+pub fn distinct_len<'a>(ids: impl Iterator<Item = &'a str>) -> usize {
+    let mut ids: Vec<&str> = ids.collect();
+    ids.sort_unstable();
+    ids.dedup();
+    let shared = ids
+        .windows(2)
+        .map(|pair| pair[0].bytes().zip(pair[1].bytes()).take_while(|(a, b)| a == b).count())
+        .max();
+    shared.unwrap_or(0) + 1
+}

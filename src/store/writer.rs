@@ -33,6 +33,12 @@ pub struct OpenSegment {
     tip: Tip,
 }
 
+impl OpenSegment {
+    pub fn name(&self) -> &str {
+        &self.file.name
+    }
+}
+
 pub struct Writer<'a> {
     folder: &'a Folder<'a>,
     id: &'a str,

@@ -39,13 +39,6 @@ pub fn run(command: Command, machine: &Machine, ui: &Ui) -> Result<ExitCode> {
 
 /// Enough of an id to tell it apart. Codex's ids begin with the time, so they need more.
 fn short_ids<'a>(ids: impl Iterator<Item = &'a str>) -> impl Fn(&str) -> String {
-    let mut ids: Vec<&str> = ids.collect();
-    ids.sort_unstable();
-    ids.dedup();
-    let shared = ids
-        .windows(2)
-        .map(|pair| pair[0].bytes().zip(pair[1].bytes()).take_while(|(a, b)| a == b).count())
-        .max();
-    let len = (shared.unwrap_or(0) + 1).max(8);
+    let len = crate::words::distinct_len(ids).max(8);
     move |id| id.chars().take(len).collect()
 }
