@@ -15,6 +15,7 @@ pub mod plan;
 
 // Shared by jobs
 pub mod workspace;
+pub mod remind;
 
 // Agents
 pub mod agents;

@@ -4,6 +4,8 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use super::Agent;
+use super::config::{self, Level};
 use super::hook_io::Dialect;
 use crate::error::Result;
 use crate::machine::Machine;
@@ -47,4 +49,13 @@ pub fn is_ours(handler: &Value) -> bool {
 /// The elements of a list in an agent's settings; none if it is something else.
 pub fn elements(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// The skill that `install` adds: its folder's name and its text.
+pub const SKILL: (&str, &str) = ("project-sync", include_str!("../../plugin/skills/project-sync/SKILL.md"));
+
+/// Where an agent finds that skill, from the root of the work tree.
+pub fn skill_path(agent: &Agent) -> Option<String> {
+    let skills = config::profile(agent.name)?.skills.at(Level::Project)?;
+    Some(format!("{}/{}/SKILL.md", skills.path, SKILL.0))
 }

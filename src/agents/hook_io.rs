@@ -61,6 +61,9 @@ impl Dialect {
     };
 }
 
+/// The agent in whose form plugins are written.
+pub static PLUGIN_HOST: &Agent = &super::claude::AGENT;
+
 /// The agent that really fired a hook whose command names `named`.
 pub fn caller(named: &'static Agent, payload: &Payload, machine: &Machine) -> &'static Agent {
     let sent = |agent: &&Agent| {
@@ -77,6 +80,8 @@ pub struct Payload {
     pub cwd: Option<PathBuf>,
     /// How the reply that ended the turn ends.
     pub reply: Option<String>,
+    /// How the prompt that is being submitted ends.
+    pub prompt: Option<String>,
     /// Tells this event from the chat's others of its kind, where the agent gives a time or an id for it.
     pub occasion: Option<String>,
     members: Vec<String>,
@@ -93,12 +98,14 @@ impl Payload {
                 .map(String::from)
         };
         let first_root = || json.get("workspace_roots").children().find_map(|root| root.parse());
-        let occasion = ["timestamp", "generation_id"].map(|key| json.get(key).raw()).concat();
+        let occasion = ["timestamp", "generation_id", "prompt_id", "turn_id"].map(|key| json.get(key).raw());
+        let occasion: String = occasion.into_iter().filter(|raw| *raw != "null").collect();
         Ok(Self {
             id: first(&["conversation_id", "session_id", "sessionId"]).unwrap_or_default(),
             transcript: first(&["transcript_path", "transcriptPath"]).map(native_path),
             cwd: first(&["cwd"]).or_else(first_root).map(native_path),
             reply: first(&["last_assistant_message", "prompt_response"]).map(|reply| end_of(&reply)),
+            prompt: first(&["prompt"]).map(|prompt| end_of(&prompt)),
             occasion: Some(occasion).filter(|occasion| !occasion.is_empty()),
             members: json.root().children().map(|member| member.key().into_owned()).collect(),
         })

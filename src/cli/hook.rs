@@ -6,15 +6,17 @@ use std::process::Stdio;
 
 use super::Ui;
 use crate::agents::chats::IMPORT;
-use crate::agents::hook_io::{self, Moment, Payload};
+use crate::agents::hook_io::{self, Answer, Moment, Payload};
 use crate::agents::{self, Agent, process};
 use crate::error::{Error, Result};
 use crate::hooks::agent_event::AgentEvent;
-use crate::hooks::{git_event, last_run};
+use crate::hooks::{git_event, last_run, reminder};
 use crate::machine::Machine;
 
 /// The event of the detached child that a lagging stop event leaves behind.
 const SETTLE: &str = "settle";
+/// The caller that the plugin's hook names, since several agents load it.
+const PLUGIN: &str = "plugin";
 const MAX_PAYLOAD_BYTES: u64 = 64 << 20;
 
 pub fn run(args: &[String], machine: &Machine, ui: &Ui) {
@@ -26,6 +28,14 @@ pub fn run(args: &[String], machine: &Machine, ui: &Ui) {
             Ok(lines) => lines.iter().for_each(|line| ui.note(line)),
             Err(error) => git_event::note_failure(machine, error),
         }
+    } else if caller == PLUGIN {
+        let _ = guarded(|| {
+            let payload = &Payload::parse(&read_input()?)?;
+            let agent = reminder::sender(machine, payload);
+            AgentEvent { machine, agent, payload }
+                .remind_for_plugin()
+                .map(|answer| show(&answer, agent, Moment::Prompt, ui))
+        });
     } else if let Some(named) = agents::named(caller) {
         let (mut agent, mut payload) = (named, Payload::default());
         let handled = guarded(|| {
@@ -70,14 +80,18 @@ fn agent_event(event: &AgentEvent<'_>, named: &Agent, name: &str, ui: &Ui) -> Re
     }
     let Some(moment) = Moment::ALL.into_iter().find(|moment| moment.name() == name) else { return Ok(()) };
     let handled = event.handle(moment, named)?;
-    let dialect = &event.agent.hooks.dialect;
-    if let Some(answer) = (dialect.render)(&handled.answer, moment) {
-        ui.raw((answer + "\n").as_bytes());
+    show(&handled.answer, event.agent, moment, ui);
+    if handled.lags { detach(event.machine, event.agent, event.payload) } else { Ok(()) }
+}
+
+pub fn show(answer: &Answer, agent: &Agent, moment: Moment, ui: &Ui) {
+    let dialect = &agent.hooks.dialect;
+    if let Some(text) = (dialect.render)(answer, moment) {
+        ui.raw((text + "\n").as_bytes());
     }
     if !dialect.shows_messages {
-        handled.answer.messages.iter().for_each(|message| ui.note(message));
+        answer.messages.iter().for_each(|message| ui.note(message));
     }
-    if handled.lags { detach(event.machine, event.agent, event.payload) } else { Ok(()) }
 }
 
 fn detach(machine: &Machine, agent: &Agent, payload: &Payload) -> Result<()> {

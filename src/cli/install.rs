@@ -11,6 +11,7 @@ use crate::error::{Context, Error, Result};
 use crate::git::Repo;
 use crate::hooks::install::{self, Action, Installed, Report, Request, doctor};
 use crate::machine::Machine;
+use crate::remind::channels::{Channels, PROJECT_FILE};
 use crate::words::count;
 
 /// Add the agents' hooks and git's hooks to a repository
@@ -102,6 +103,15 @@ fn show_next_steps(repo: &Repo, machine: &Machine, installed: &Installed, ui: &U
     if installed.consent.allows(Job::Chat) {
         ui.line("Chats are saved in .chat-sync/. Once you commit them, whoever can read the repository can read them.");
         ui.or_report(start_chats(repo, machine, installed, ui));
+    }
+    if installed.consent.allows(Job::Remind) {
+        let channels = Channels::load(machine, repo.root());
+        let tools: Vec<&str> =
+            channels.enabled().map(|channel| channel.tool.as_str()).chain(["open tasks"]).collect();
+        ui.line(format!(
+            "Each prompt reminds the agent of {}. Change that in {PROJECT_FILE}, or stop it with `ridealong install --without remind`.",
+            tools.join(", ")
+        ));
     }
     for agent in agents {
         let Some(trust) = &agent.hooks.trust else { continue };

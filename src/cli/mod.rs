@@ -8,6 +8,7 @@ mod hook;
 mod install;
 mod progress;
 mod project;
+mod remind;
 mod status;
 mod sync;
 mod table;
@@ -42,6 +43,7 @@ enum Command {
     #[command(subcommand)]
     Chat(chat::Command),
     Config(config::Args),
+    Remind(remind::Args),
     Completions(completions::Args),
 }
 
@@ -70,6 +72,7 @@ fn dispatch(command: Command, machine: &Machine, ui: &Ui) -> Result<ExitCode> {
         Command::Sync(args) => sync::run(&args, machine, ui),
         Command::Chat(command) => chat::run(command, machine, ui),
         Command::Config(args) => config::run(args, machine, ui),
+        Command::Remind(args) => remind::run(&args, machine, ui),
         Command::Completions(args) => completions::run(&args, ui),
     }
 }

@@ -12,6 +12,7 @@ mod write;
 
 pub use lock::Lock;
 pub use read::{
-    MAX_TEXT_BYTES, Stamp, list, optional, parse_toml, read_text, read_toml, read_verbatim, refuse_links,
+    MAX_TEXT_BYTES, Stamp, line_at, list, optional, parse_toml, read_text, read_toml, read_verbatim,
+    refuse_links,
 };
 pub use write::{Access, Draft, remove, write};

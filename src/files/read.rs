@@ -61,12 +61,15 @@ pub fn parse_toml<T: DeserializeOwned>(text: &str) -> Result<T> {
     toml::from_str(text).map_err(|error| {
         let ours = Error::new(error.message()).hint("correct the file, then run the command again");
         match error.span() {
-            Some(span) => {
-                ours.on_line(1 + text.bytes().take(span.start).filter(|&byte| byte == b'\n').count())
-            }
+            Some(span) => ours.on_line(line_at(text, span.start)),
             None => ours,
         }
     })
+}
+
+/// The line, counted from 1, in which a byte of `text` stands.
+pub fn line_at(text: &str, offset: usize) -> usize {
+    1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
 }
 
 /// Fails unless `relative` stays under `base` and no part of it is a symbolic link.

@@ -3,12 +3,12 @@
 use std::time::{Duration, Instant};
 
 use super::chats::ChatHooks;
-use super::{borrowed, failures, last_run};
+use super::{borrowed, failures, last_run, reminder};
 use crate::agents::Agent;
 use crate::agents::chats::NativeChat;
 use crate::agents::hook_io::{Answer, Moment, Payload};
 use crate::chat::{self, forget, turn};
-use crate::consent::Consent;
+use crate::consent::{Consent, Job};
 use crate::error::{Error, Result};
 use crate::files::{Stamp, cache};
 use crate::git::Repo;
@@ -47,6 +47,9 @@ impl AgentEvent<'_> {
         }
         let chat = if matches!(moment, Moment::Stop | Moment::End) { self.chat() } else { Ok(None) };
         let Some((repo, consent)) = self.repository(chat.as_ref().ok().and_then(Option::as_ref))? else {
+            if moment == Moment::Prompt {
+                reminder::add(&mut handled.answer, machine, agent, payload, None);
+            }
             return Ok(handled);
         };
         if named.hooks.path != agent.hooks.path && !borrowed::is_due(&repo, agent, payload, moment)? {
@@ -54,6 +57,9 @@ impl AgentEvent<'_> {
         }
         // A full disk must not keep the jobs from trying, and from reporting it.
         let _ = last_run::record(&repo, agent.name, moment.name());
+        if moment == Moment::Prompt {
+            self.remind(&mut handled.answer, &repo, consent.as_ref(), false);
+        }
         let Some(consent) = consent else {
             handled.answer.messages.extend(invitation(&repo, moment)?);
             return Ok(handled);
@@ -67,7 +73,7 @@ impl AgentEvent<'_> {
                     handled.answer.messages.extend(chats.restore());
                     chats.sweep();
                 }
-                Moment::Prompt => chats.begin_turn(agent, &payload.id)?,
+                Moment::Prompt => chats.begin_turn(agent, &payload.id),
                 Moment::Stop => handled.lags = !chats.end_turn(agent, payload, chat),
                 Moment::End => {
                     chats.end_chat(agent, &payload.id, chat);
@@ -77,6 +83,27 @@ impl AgentEvent<'_> {
             }
         }
         Ok(handled)
+    }
+
+    /// The plugin gives the reminder alone, in any folder.
+    pub fn remind_for_plugin(&self) -> Result<Answer> {
+        let mut answer = Answer::default();
+        match self.repository(None)? {
+            _ if self.machine.is_off() || self.payload.has("parent_agent_id") => {}
+            Some((repo, consent)) => self.remind(&mut answer, &repo, consent.as_ref(), true),
+            None => reminder::add(&mut answer, self.machine, self.agent, self.payload, None),
+        }
+        Ok(answer)
+    }
+
+    /// It publishes nothing, so it needs no consent, and only a refusal stops it.
+    fn remind(&self, answer: &mut Answer, repo: &Repo, consent: Option<&Consent>, by_plugin: bool) {
+        let Self { machine, agent, payload } = *self;
+        if consent.is_none_or(|consent| consent.allows(Job::Remind))
+            && reminder::is_first(machine, repo, payload, by_plugin) != Ok(false)
+        {
+            reminder::add(answer, machine, agent, payload, Some(repo));
+        }
     }
 
     /// Waits for the reply that a stop event announced, and exports the turn.

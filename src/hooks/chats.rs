@@ -51,8 +51,9 @@ impl<'a> ChatHooks<'a> {
         Self { workspace: self.workspace.with_patience(DETACHED_PATIENCE), ..self }
     }
 
-    pub fn begin_turn(&self, agent: &Agent, id: &str) -> Result<()> {
-        if id.is_empty() { Ok(()) } else { turn::begin(&self.workspace, agent, id) }
+    /// Without the note, half a turn may be exported, which is no reason to drop the reminder.
+    pub fn begin_turn(&self, agent: &Agent, id: &str) {
+        let _ = turn::begin(&self.workspace, agent, id);
     }
 
     /// Exports the turn that has just ended. False if it is worth trying again in a moment.

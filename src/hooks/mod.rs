@@ -8,6 +8,7 @@ pub mod failures;
 pub mod git_event;
 pub mod install;
 pub mod last_run;
+pub mod reminder;
 
 use crate::chat;
 use crate::consent::{Consent, Job};

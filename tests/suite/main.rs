@@ -9,6 +9,7 @@ mod config;
 mod doctor;
 mod install;
 mod install_git;
+mod remind;
 
 #[cfg(target_os = "linux")]
 mod real;

@@ -3,7 +3,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::agents::hook_files::{HookFiles, Template, Trust, elements, is_ours};
-use crate::agents::hook_io::Dialect;
+use crate::agents::hook_io::{Dialect, Payload};
 use crate::error::Result;
 use crate::files::{self, jsonc::Document};
 use crate::machine::Machine;
@@ -18,8 +18,14 @@ pub static FILES: HookFiles = HookFiles {
         step: "start `codex` here, trust the folder and approve the hooks; `codex exec` skips them until then",
         is_given: Some(is_trusted),
     }),
-    dialect: Dialect::COMMON,
+    dialect: Dialect { also_runs: &["claude"], sent, ..Dialect::COMMON },
 };
+
+/// It runs plugins that were written for Claude Code.
+fn sent(payload: &Payload, _: &Machine) -> bool {
+    let name = payload.transcript.as_deref().and_then(Path::file_name);
+    name.is_some_and(|name| name.to_string_lossy().starts_with("rollout-"))
+}
 
 /// The folder must be trusted, and each handler approved under its event and position.
 fn is_trusted(machine: &Machine, root: &Path) -> Result<bool> {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::agents::config::server::Shape;
 use crate::agents::config::{Place, Places, Profile, hook, prompt};
+use crate::agents::hook_files::SKILL;
 use crate::config::document::Document;
 use crate::config::form::Form;
 use crate::config::links::Links;
@@ -118,7 +119,9 @@ impl<'a> Survey<'a> {
         for (name, page) in self.named_files(place.path, &format!("/{SKILL_FILE}"))? {
             let origin = Origin { kind: Kind::Skill, name: name.clone() };
             let is_command = holds_commands && self.known.contains_key(&Origin { kind: Kind::Command, name });
-            if !is_command && !self.found.iter().any(|found| found.origin == origin) {
+            let is_ours = origin.name == SKILL.0
+                && files::read_text(&page)?.is_some_and(|text| text.lines().eq(SKILL.1.lines()));
+            if !is_command && !is_ours && !self.found.iter().any(|found| found.origin == origin) {
                 let surveyed = self.skill(&origin, page.parent().unwrap_or(&page));
                 self.faults.extend(surveyed.err());
             }

@@ -10,6 +10,7 @@ mod set_aside;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::agents::hook_files::{SKILL, skill_path};
 use crate::agents::{self, Agent};
 use crate::consent::{Consent, Job};
 use crate::error::{Context, Error, Result};
@@ -67,10 +68,10 @@ pub fn install(repo: &Repo, machine: &Machine, request: &Request) -> Result<Inst
     let earlier = Consent::load(repo)?;
     if !request.dry_run {
         // Outside a sparse checkout's cone, our committed files would be missing and git would refuse new ones.
-        let hooked = agents::ALL.iter().filter_map(|agent| Some(agent.hooks.path.rsplit_once('/')?.0));
-        repo.widen_sparse_checkout(
-            hooked.chain(FIXED_FILES.iter().filter_map(|fixed| fixed.path.split('/').next())),
-        )?;
+        let skills: Vec<String> = agents::ALL.iter().filter_map(|agent| skill_path(agent)).collect();
+        let files = agents::ALL.iter().map(|agent| agent.hooks.path).chain(skills.iter().map(String::as_str));
+        let files = files.chain(FIXED_FILES.iter().map(|fixed| fixed.path));
+        repo.widen_sparse_checkout(files.filter_map(|file| Some(file.rsplit_once('/')?.0)))?;
     }
     let consent = extend(earlier.clone(), repo, machine, request)?;
     let mut editor = Editor::new(repo, request.dry_run, request.force);
@@ -84,6 +85,11 @@ pub fn install(repo: &Repo, machine: &Machine, request: &Request) -> Result<Inst
         editor.attempt(|editor| editor.add_whole(fixed.path, fixed.text));
     }
     agent_hooks::add(&mut editor, &chosen_agents(&consent));
+    for path in
+        chosen_agents(&consent).into_iter().filter_map(skill_path).filter(|_| consent.allows(Job::Remind))
+    {
+        editor.attempt(|editor| editor.add_whole(&in_work_tree(repo, &path)?, SKILL.1));
+    }
     editor.attempt(|editor| git_hooks::add(editor, machine, consent.stage));
 
     if !request.dry_run && earlier.as_ref() != Some(&consent) {
@@ -99,6 +105,9 @@ pub fn uninstall(repo: &Repo, machine: &Machine, dry_run: bool) -> Report {
     editor.attempt(|editor| editor.delete(&Consent::path(repo)));
     editor.attempt(|editor| git_hooks::remove(editor, machine));
     agent_hooks::remove(&mut editor);
+    for path in agents::ALL.iter().filter_map(|agent| in_work_tree(repo, &skill_path(agent)?).ok()) {
+        editor.attempt(|editor| editor.remove_whole(&path, SKILL.1));
+    }
     for fixed in FIXED_FILES {
         editor.attempt(|editor| {
             let path = repo.root().join(fixed.path);
@@ -156,6 +165,12 @@ fn default_agents(root: &Path, machine: &Machine) -> Vec<&'static Agent> {
     all()
         .filter(|agent| (agent.hooks.is_on_machine)(machine) || agent_hooks::has_sync_chat(root, agent.hooks))
         .collect()
+}
+
+/// Teams often link one agent's folder of skills to another's.
+fn in_work_tree(repo: &Repo, relative: &str) -> Result<String> {
+    let path = editor::resolve(repo.root(), relative)?;
+    Ok(path.strip_prefix(repo.root()).unwrap_or(&path).to_string_lossy().into_owned())
 }
 
 fn add_new<T: PartialEq>(list: &mut Vec<T>, items: impl IntoIterator<Item = T>) {

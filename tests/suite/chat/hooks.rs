@@ -24,7 +24,7 @@ fn a_hook_exits_0_and_stays_silent_on_anything() {
             "nobody stop",
             "git",
             "git post-merge 0",
-            "codex prompt --what",
+            "codex start --what",
             "claude end",
         ] {
             for input in inputs {

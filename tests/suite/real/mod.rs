@@ -9,6 +9,7 @@ mod sealed;
 
 mod chats;
 mod config;
+mod remind;
 mod smoke;
 
 pub use cli::{Cli, Step};

@@ -7,7 +7,7 @@ use crate::store::Kind;
 
 pub fn of(row: &Json<'_>) -> Vec<Event> {
     let content = row.get("message").get("content");
-    let said = match (row.get("type").word(), lean::kind(row)) {
+    let said = match (row.get("type").word(), lean::part(row)) {
         ("user", Some(Kind::Prompt)) => vec![What::Prompt(as_typed(text_of(content)))],
         ("user", Some(Kind::Step)) => {
             let outcomes: Vec<What> = content.children().filter_map(outcome).collect();

@@ -73,12 +73,16 @@ const RELAYED_TEXT: &[&str] = &["<bash-", "<task-notification>"];
 
 /// How a row travels, if it does.
 pub fn kind(row: &Json<'_>) -> Option<Kind> {
-    let in_tree = || row.get("uuid").is_string();
+    part(row).map(|kind| if row.get("uuid").is_string() { kind } else { Kind::Aside })
+}
+
+/// The part that a row plays in the conversation, if any.
+pub fn part(row: &Json<'_>) -> Option<Kind> {
     match row.get("type").word() {
-        "user" if in_tree() => Some(user_kind(row)),
-        "assistant" if in_tree() => Some(if is_synthetic(row) { Kind::Aside } else { Kind::Step }),
+        "user" => Some(user_kind(row)),
+        "assistant" => Some(if is_synthetic(row) { Kind::Aside } else { Kind::Step }),
         "system" => match row.get("subtype").word() {
-            "compact_boundary" if in_tree() => Some(Kind::Step),
+            "compact_boundary" => Some(Kind::Step),
             subtype => (!BOOKKEEPING_SUBTYPES.contains(&subtype)).then_some(Kind::Aside),
         },
         "attachment" => {

@@ -1,0 +1,163 @@
+//! Which state a shell line changes. Only a command counts, not its words in quotes or in a here-document.
+
+const FILE_EDIT: &str = "shell edit";
+const GIT: &[&str] = &["am", "cherry-pick", "commit", "merge", "push", "rebase", "revert"];
+const FORGE: &[&str] = &["close", "comment", "create", "edit", "merge", "note", "reopen", "review", "update"];
+/// Words that stand before the command proper.
+const LEADERS: &[&str] =
+    &["!", "command", "do", "else", "env", "exec", "if", "nohup", "sudo", "then", "time", "{"];
+const MAX_NESTED_SHELLS: usize = 4;
+
+pub fn changes(line: &str) -> Vec<String> {
+    nested_changes(line, 0)
+}
+
+fn nested_changes(line: &str, depth: usize) -> Vec<String> {
+    let mut found = Vec::new();
+    for command in commands(&without_here_documents(line)) {
+        let words: Vec<&str> = command
+            .words
+            .iter()
+            .map(String::as_str)
+            .skip_while(|word| LEADERS.contains(word) || word.contains('='))
+            .collect();
+        match &words[..] {
+            ["bash" | "sh" | "zsh", flag, inner, ..] if flag.ends_with('c') && depth < MAX_NESTED_SHELLS => {
+                found.extend(nested_changes(inner, depth + 1))
+            }
+            _ if words.iter().any(|word| matches!(*word, "--dry-run" | "--help" | "--abort" | "--check")) => {
+            }
+            [program, rest @ ..] => found.extend(change(program.rsplit('/').next().unwrap_or(program), rest)),
+            [] => {}
+        }
+        found.extend(command.outputs.iter().any(|path| is_lasting(path)).then(|| FILE_EDIT.to_owned()));
+    }
+    found
+}
+
+fn change(program: &str, args: &[&str]) -> Option<String> {
+    let operands = || {
+        let takes_value = |index: usize| {
+            index > 0
+                && matches!(args[index - 1], "-C" | "-c" | "-R" | "--repo" | "--git-dir" | "--work-tree")
+        };
+        args.iter()
+            .enumerate()
+            .filter(move |(index, arg)| !arg.starts_with('-') && !takes_value(*index))
+            .map(|(_, arg)| *arg)
+    };
+    let in_place = || {
+        args.iter().any(|arg| {
+            arg.starts_with("--in-place")
+                || ["-i", "-pi", "-Ei", "-ri"].iter().any(|flag| arg.starts_with(flag))
+        })
+    };
+    match (program, operands().next()?, operands().nth(1)) {
+        ("git", verb, _) if GIT.contains(&verb) => Some(format!("git {verb}")),
+        ("gh" | "glab", noun @ ("issue" | "mr" | "pr" | "release"), Some(verb)) if FORGE.contains(&verb) => {
+            Some(format!("{program} {noun} {verb}"))
+        }
+        ("git", "apply", _) => Some(FILE_EDIT.to_owned()),
+        ("sed" | "perl", ..) if in_place() => Some(FILE_EDIT.to_owned()),
+        ("tee", ..) if operands().any(is_lasting) => Some(FILE_EDIT.to_owned()),
+        _ => None,
+    }
+}
+
+fn is_lasting(path: &str) -> bool {
+    !["/dev/", "/tmp/", "$"].iter().any(|scratch| path.starts_with(scratch)) && !path.ends_with(".log")
+}
+
+fn without_here_documents(script: &str) -> String {
+    let (mut kept, mut until) = (String::new(), None);
+    for line in script.lines() {
+        if until.is_some() {
+            until = until.filter(|end| line.trim() != *end);
+            continue;
+        }
+        kept.extend([line, "\n"]);
+        let end = line.split_once("<<").map(|(_, rest)| rest.trim_start_matches(['-', ' ', '\'', '"', '\\']));
+        until = end
+            .and_then(|end| end.split(|c: char| !c.is_alphanumeric() && c != '_').next())
+            .filter(|end| end.starts_with(char::is_alphabetic));
+    }
+    kept
+}
+
+#[derive(Default)]
+struct Command {
+    words: Vec<String>,
+    /// The files that it redirects to.
+    outputs: Vec<String>,
+}
+
+fn commands(script: &str) -> Vec<Command> {
+    let (mut commands, mut command, mut word) = (Vec::new(), Command::default(), String::new());
+    let (mut quote, mut is_output) = (None, false);
+    let mut chars = script.chars().chain(['\n']).peekable();
+    while let Some(c) = chars.next() {
+        match (quote, c) {
+            (Some(open), _) if c == open => quote = None,
+            (None | Some('"'), '\\') => word.extend(chars.next().filter(|&next| next != '\n')),
+            (None, '\'' | '"') => quote = Some(c),
+            (None, '#') if word.is_empty() => while chars.next_if(|&next| next != '\n').is_some() {},
+            (None, ' ' | '\t' | '>' | '\n' | ';' | '&' | '|' | '(' | ')') => {
+                if !word.is_empty() {
+                    let list = if std::mem::take(&mut is_output) {
+                        &mut command.outputs
+                    } else {
+                        &mut command.words
+                    };
+                    list.push(std::mem::take(&mut word));
+                }
+                match c {
+                    ' ' | '\t' => {}
+                    '>' => is_output = chars.next_if_eq(&'&').is_none(),
+                    _ => {
+                        commands.push(std::mem::take(&mut command));
+                        is_output = false;
+                    }
+                }
+            }
+            _ => word.push(c),
+        }
+    }
+    commands
+}
+
+#[cfg(test)]
+mod tests {
+    use super::changes;
+
+    #[test]
+    fn commands_count() {
+        for (line, expected) in [
+            ("cd app && git -C web commit -m 'x; git push'", &["git commit"][..]),
+            ("GIT_TRACE=1 /usr/bin/git push 2>&1 | tail", &["git push"]),
+            (
+                "git commit -m \"$(cat <<'EOF'\nSay \"so\"\ngh pr merge\nEOF\n)\"\ngh -R a/b pr create",
+                &["git commit", "gh pr create"],
+            ),
+            ("bash -lc 'gh issue close 3'", &["gh issue close"]),
+            ("cat >> notes.md <<END\ngit push\nEND", &["shell edit"]),
+            ("sed -i.bak s/a/b/ x", &["shell edit"]),
+        ] {
+            assert_eq!(changes(line), expected, "{line}");
+        }
+    }
+
+    #[test]
+    fn mentions_and_reads_do_not() {
+        for line in [
+            "echo 'git commit' # then git push",
+            "git log --grep commit",
+            "git push --dry-run",
+            "gh pr view 3 --json comments",
+            "rg 'a > b' src 2>/dev/null",
+            "sed -n 1,5p x | tee /tmp/out",
+            "echo \"unclosed; git push",
+        ] {
+            assert_eq!(changes(line), [""; 0], "{line}");
+        }
+    }
+}
