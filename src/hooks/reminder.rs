@@ -12,8 +12,9 @@ use crate::error::Result;
 use crate::files::{Lock, cache};
 use crate::git::Repo;
 use crate::machine::Machine;
+use crate::plan::agenda::{Agenda, Item};
 use crate::remind::channels::Channels;
-use crate::remind::{self, OpenTasks};
+use crate::remind::{self, OpenTasks, Task};
 
 /// Enough for the chats that run side by side in one clone.
 const REMEMBERED: usize = 16;
@@ -38,8 +39,11 @@ pub fn add(answer: &mut Answer, machine: &Machine, agent: &Agent, payload: &Payl
     ));
 }
 
-fn open_tasks(_repo: &Repo) -> OpenTasks {
-    OpenTasks::default()
+fn open_tasks(repo: &Repo) -> OpenTasks {
+    let tasks = |items: Vec<Item>| items.into_iter().map(|Item { id, title }| Task { id, title }).collect();
+    let open =
+        |agenda: Agenda| OpenTasks { in_progress: tasks(agenda.in_progress), ready: tasks(agenda.ready) };
+    Agenda::of(repo).map(open).unwrap_or_default()
 }
 
 /// For a command that names no agent. It is in Claude Code's form, which other agents run too.
