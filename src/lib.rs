@@ -14,8 +14,8 @@ pub mod config;
 pub mod plan;
 
 // Shared by jobs
-pub mod workspace;
 pub mod remind;
+pub mod workspace;
 
 // Agents
 pub mod agents;

@@ -39,7 +39,7 @@ pub fn run(args: &Args, machine: &Machine, ui: &Ui) -> Result<ExitCode> {
     let (dry_run, mut synced) = (args.dry_run, Synced::default());
     if consent.allows(Job::Chat) {
         synced.exported =
-            ui.or_report(chat::export::perform(&chat::export::Args::everything(dry_run), &project, ui));
+            ui.or_report(chat::export::perform(&chat::export::Args::for_sync(dry_run), &project, ui));
         synced.restored =
             ui.or_report(chat::restore::perform(&chat::restore::Args::own(dry_run), &project, ui));
         if !args.json {

@@ -71,11 +71,20 @@ impl<'a> Exporter<'a> {
         let mut new_files = Vec::new();
         let mut export = |entry: &Entry| {
             let ledger = Ledger::load(self.workspace, &entry.chat);
-            if self.scope == Scope::Grown
-                && ledger.is_none()
-                && let Some(tip) = self.unchanged_at(entry, since)?
-            {
-                return Ok(Outcome { settled_at: Some(tip), ..Outcome::default() });
+            let needs_a_new_turn = ledger.is_none()
+                && match self.scope {
+                    Scope::Everything => false,
+                    Scope::SinceInstall => {
+                        !self.listing()?.logs.contains_key(entry.chat.stored_id())
+                            && !self.is_newer(entry, since)?
+                    }
+                    Scope::Grown => entry.settled.is_some() || !self.is_newer(entry, since)?,
+                };
+            if needs_a_new_turn {
+                let tip = Local::read(self.workspace, self.agent, &entry.chat, MAIN_STREAM)?.tip;
+                if entry.settled.is_none_or(|settled| settled.tip == tip) {
+                    return Ok(Outcome { settled_at: Some(tip), ..Outcome::default() });
+                }
             }
             self.chat(
                 &entry.chat,
@@ -87,24 +96,25 @@ impl<'a> Exporter<'a> {
         family.iter().map(|&entry| (entry.clone(), export(entry))).collect()
     }
 
-    /// The tip of a chat that has no ledger, unless it has gained a turn since it settled or since `install`.
-    fn unchanged_at(&self, entry: &Entry, since: Timestamp) -> Result<Option<Tip>> {
-        let since = since - CLOCK_SLACK;
-        if entry.settled.is_none() && entry.stamp.time() >= since {
-            let created = entry.chat.path.metadata().and_then(|file| file.created()).ok();
-            let mut last_active = None;
-            self.agent.chats.look_back(self.workspace.machine, &entry.chat, &mut |event| {
-                last_active = event.time;
-                ControlFlow::Break(())
-            })?;
-            if created.is_some_and(|created| created >= since.into())
-                || last_active.is_none_or(|time| time >= since)
-            {
-                return Ok(None);
-            }
+    /// Whether a chat began, or had a turn, after `install`. Merely opening one changes its file too.
+    fn is_newer(&self, entry: &Entry, since: Timestamp) -> Result<bool> {
+        let created = entry.chat.path.metadata().and_then(|file| file.created()).ok();
+        // `install` settled the chats that it saw, however recent.
+        let since = if entry.settled.is_some() { since } else { since - CLOCK_SLACK };
+        if entry.stamp.time() < since {
+            return Ok(false);
         }
-        let tip = Local::read(self.workspace, self.agent, &entry.chat, MAIN_STREAM)?.tip;
-        Ok(entry.settled.is_none_or(|settled| settled.tip == tip).then_some(tip))
+        let mut last_active = None;
+        self.agent.chats.look_back(self.workspace.machine, &entry.chat, &mut |event| {
+            last_active = event.time;
+            ControlFlow::Break(())
+        })?;
+        Ok(created.is_some_and(|created| created >= since.into())
+            || last_active.is_none_or(|time| time >= since))
+    }
+
+    fn listing(&self) -> Result<&Listing> {
+        self.listing.get_or_init(|| self.folder.list()).as_ref().map_err(Clone::clone)
     }
 
     /// `new_files` are those that this run has written for another ending of the chat.
@@ -119,7 +129,7 @@ impl<'a> Exporter<'a> {
             Exported { id: chat.stored_id().to_owned(), agent: self.agent.name, ..Exported::default() };
         let mut outcome = Outcome { exported, ..Outcome::default() };
         let mut ledger = ledger.unwrap_or_default();
-        if !ledger.is_intact(&self.folder, self.scope == Scope::Everything) || !new_files.is_empty() {
+        if !ledger.is_intact(&self.folder, self.scope != Scope::Grown) || !new_files.is_empty() {
             // After a switch, a revert or `git clean`, the earlier ranges go out again with the next turn.
             if let (Scope::Grown, Some(main)) = (self.scope, ledger.streams.get(MAIN_STREAM))
                 && !Local::has_grown(self.workspace, self.agent, chat, main.tip, main.bookmark.as_ref())?
@@ -168,8 +178,7 @@ impl<'a> Exporter<'a> {
 
     /// Reads what the work tree holds of a chat, which the ledger then relies on.
     fn load(&self, id: &str, new_files: &[String], ledger: &mut Ledger) -> Result<Log<'_>> {
-        let listing = self.listing.get_or_init(|| self.folder.list()).as_ref().map_err(Clone::clone)?;
-        let mut files = listing.logs.get(id).cloned().unwrap_or_default();
+        let mut files = self.listing()?.logs.get(id).cloned().unwrap_or_default();
         files.extend(new_files.iter().map(|name| Stored { name: name.clone(), blob: None }));
         ledger.rely_on(&self.folder, &files);
         Ok(Log::load(&self.folder, &files))

@@ -22,6 +22,8 @@ pub(super) use ledger::{Ledger, OwnSegments};
 pub enum Scope {
     /// Whatever the work tree lacks, the backlog included.
     Everything,
+    /// Whatever the work tree lacks, but for the backlog: chats that have had no turn since `install`.
+    SinceInstall,
     /// Only this work tree's chats that have gained a turn. This is all that hooks publish.
     Grown,
 }
@@ -64,7 +66,7 @@ pub fn export(workspace: &Workspace<'_>, request: &Request<'_>) -> Result<Report
             let named = |prefix: &String| {
                 entry.chat.id.starts_with(prefix) || entry.chat.stored_id().starts_with(prefix)
             };
-            (unsettled || request.scope == Scope::Everything)
+            (unsettled || request.scope != Scope::Grown)
                 && (request.ids.is_empty() || request.ids.iter().any(named))
                 && !kept_out.has_chat(agent, &entry.chat)
         };

@@ -22,11 +22,14 @@ pub struct Args {
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
+    #[arg(skip)]
+    leaves_backlog: bool,
 }
 
 impl Args {
-    pub fn everything(dry_run: bool) -> Self {
-        Self { dry_run, ..Self::default() }
+    /// Only `chat export` itself publishes the backlog.
+    pub fn for_sync(dry_run: bool) -> Self {
+        Self { dry_run, leaves_backlog: true, ..Self::default() }
     }
 }
 
@@ -43,16 +46,11 @@ pub fn run(args: &Args, project: &Project<'_>, ui: &Ui) -> Result<()> {
 pub fn perform(args: &Args, project: &Project<'_>, ui: &Ui) -> Result<Report> {
     let workspace = project.chats()?;
     let agents = if args.agents.is_empty() { workspace.chosen_agents() } else { args.agents.clone() };
+    let scope = if args.leaves_backlog { Scope::SinceInstall } else { Scope::Everything };
     let report = with_progress("Exporting", |progress| {
         export::export(
             &workspace,
-            &Request {
-                agents: &agents,
-                scope: Scope::Everything,
-                ids: &args.ids,
-                dry_run: args.dry_run,
-                progress,
-            },
+            &Request { agents: &agents, scope, ids: &args.ids, dry_run: args.dry_run, progress },
         )
     })?;
     report.problems.iter().for_each(|problem| ui.error(problem));

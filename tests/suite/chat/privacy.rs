@@ -118,7 +118,7 @@ fn committed_hooks_publish_nothing_and_invite_once() {
 }
 
 #[test]
-fn hooks_leave_the_backlog_until_it_grows() {
+fn hooks_and_sync_leave_the_backlog_until_it_grows() {
     for agent in BOTH {
         let checkout = World::new().machine("a").init("app");
         let (opened, continued) = (Chat::start(&checkout, agent), Chat::start(&checkout, agent));
@@ -129,6 +129,7 @@ fn hooks_leave_the_backlog_until_it_grows() {
         continued.turn("unnoticed");
         opened.fire("start");
         opened.fire("end");
+        checkout.ok("sync");
         assert!(!checkout.store().contains("only opened") && checkout.store().contains("unnoticed"));
         checkout.ok("chat export");
         assert!(checkout.store().contains("only opened"));
