@@ -14,6 +14,7 @@ mod table;
 mod agents;
 mod chat;
 mod config;
+mod editors;
 mod start;
 
 use table::Table;
@@ -26,6 +27,8 @@ const JOBS: &[(&str, Job)] = &[
     ("chat-turn", chat::turn),
     ("agents-turn", agents::turns),
     ("agents-find", agents::finding),
+    ("editors-turn", editors::turns),
+    ("editors-find", editors::finding),
     ("chat-many", chat::many),
     ("chat-bulk", chat::bulk),
     ("chat-memory", chat::memory),

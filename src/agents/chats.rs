@@ -3,12 +3,13 @@
 use std::fs::{DirEntry, Metadata};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::conversation::Event;
-use super::hook_io::Moment;
+use super::hook_io::{Moment, Payload};
 use crate::error::{Error, Result};
 use crate::files::Stamp;
 use crate::files::json::Json;
@@ -34,9 +35,14 @@ pub trait Chats: Sync {
     /// Whether one id can name a chat in each working folder, instead of one on the whole machine.
     fn keeps_folders_apart(&self) -> bool;
 
-    /// Hears of each hook, for an agent that itself keeps no record of which chats it has open.
-    fn attend(&self, _machine: &Machine, _id: &str, _moment: Moment) -> Result<()> {
+    /// Hears of each hook, for an agent that itself keeps no record of which chats it has open, or where.
+    fn attend(&self, _machine: &Machine, _payload: &Payload, _moment: Moment) -> Result<()> {
         Ok(())
+    }
+
+    /// How long after the stop event a reply may still reach the chat's file. It usually takes under 300 ms.
+    fn lag(&self) -> Duration {
+        Duration::from_secs(3)
     }
 
     fn activity(&self, machine: &Machine, chat: &NativeChat) -> Activity;
@@ -49,6 +55,11 @@ pub trait Chats: Sync {
     /// Gives `sink` the stream's lean records from the bookmark on, and returns the next bookmark. If the
     /// bookmark no longer fits, it gives nothing and returns `None`. An absent stream has no records.
     fn read(&self, reading: &Reading<'_>, sink: &mut dyn Sink) -> Result<Option<Bookmark>>;
+
+    /// For an agent whose chats sync-chat copied into the store.
+    fn sync_chat_reader(&self) -> Option<SyncChatReader> {
+        None
+    }
 
     /// Shows `visit` the chat's events, newest first, at a cost that follows how far back it goes.
     fn look_back(&self, machine: &Machine, chat: &NativeChat, visit: &mut Visitor<'_>) -> Result<()>;
@@ -77,6 +88,11 @@ pub trait Chats: Sync {
     /// chats that were here already, so that it finishes what a killed run began.
     fn register(&self, machine: &Machine, chats: &[Restored]) -> Result<Vec<Unlisted>>;
 
+    /// Whether the agent loads no chat from its files, so that a restored one can be read but not resumed.
+    fn never_lists(&self) -> bool {
+        false
+    }
+
     /// For an agent whose own program must take in what `write` prepared. Until it has, the chat is
     /// unlisted and not yet restored.
     fn importer(&self) -> Option<Importer> {
@@ -92,6 +108,9 @@ pub struct Importer {
 
 /// The hook event of the detached child that runs an [`Importer`].
 pub const IMPORT: &str = "import";
+
+/// Gives the records of one of sync-chat's files, with the keys that `read` gives the same turns.
+pub type SyncChatReader = fn(&[u8], &mut dyn Sink) -> Result<()>;
 
 pub type Visitor<'a> = dyn FnMut(Event) -> ControlFlow<()> + 'a;
 
@@ -178,6 +197,18 @@ pub trait Sink {
     /// Whether what came from `origin` may travel. If not, the record holds [`STUB`] instead.
     fn keeps(&mut self, _origin: Origin<'_>) -> bool {
         true
+    }
+}
+
+impl Sink for Vec<Record> {
+    fn record(&mut self, kind: Kind, key: Option<Key>, json: &str) -> Result<()> {
+        self.push(Record { kind, key: key.unwrap_or_else(|| Key::of(&[json])), json: json.to_owned() });
+        Ok(())
+    }
+
+    fn title(&mut self, title: &str) {
+        let json = serde_json::json!({ "title": title }).to_string();
+        self.push(Record { kind: Kind::Title, key: Key::of(&["title", title]), json });
     }
 }
 

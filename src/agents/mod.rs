@@ -41,4 +41,3 @@ pub mod process;
 mod sqlite;
 mod tools;
 mod transcript;
-mod unsupported;

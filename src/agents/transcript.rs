@@ -44,6 +44,16 @@ impl Transcript {
             || (position.offset <= self.len && self.check(position.offset)? == position.check))
     }
 
+    /// The place at `offset`, which follows `line` lines.
+    pub fn position(&self, offset: u64, line: usize) -> Result<Position> {
+        Ok(Position { offset, line, check: self.check(offset)? })
+    }
+
+    /// For a log in which a line that cannot be read spoils the rest.
+    pub fn lines(&self, range: Range<u64>) -> Forward<'_> {
+        Forward::new(&self.file, range)
+    }
+
     fn check(&self, offset: u64) -> Result<u64> {
         let mut bytes = vec![0; offset.min(512) as usize];
         let mut file = &self.file;
@@ -135,6 +145,18 @@ impl Transcript {
 fn row(line: &[u8]) -> Result<Json<'_>> {
     let json = Json::parse(line)?;
     if json.root().is_object() { Ok(json) } else { Err(Error::new("not a JSON object")) }
+}
+
+/// Shows `visit` each row of a transcript that is in memory. A copy may end in half a row, which is left out.
+pub fn each_row(bytes: &[u8], mut visit: impl FnMut(&Json<'_>) -> Result<()>) -> Result<()> {
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    for (index, line) in bytes.split_inclusive(|&byte| byte == b'\n').enumerate() {
+        match row(line.trim_ascii()) {
+            Err(_) if line.trim_ascii().is_empty() || (index > 0 && !line.ends_with(b"\n")) => {}
+            row => row.and_then(|row| visit(&row)).map_err(|error| error.on_line(index + 1))?,
+        }
+    }
+    Ok(())
 }
 
 /// Takes the rows that [`append`] writes.

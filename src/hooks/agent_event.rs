@@ -1,6 +1,6 @@
 //! Turns an agent's event into calls of the jobs.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::chats::ChatHooks;
 use super::{borrowed, failures, last_run, reminder};
@@ -14,9 +14,8 @@ use crate::files::{Stamp, cache};
 use crate::git::Repo;
 use crate::machine::Machine;
 
-/// How long the detached child waits for a reply to reach the transcript. It usually takes under 300 ms.
-const LAG: Duration = Duration::from_secs(3);
-const POLL: Duration = Duration::from_millis(10);
+/// How many times the detached child looks for a reply that has yet to reach the transcript.
+const POLLS: u32 = 300;
 
 const INVITATION: &str = "This repository carries its chats with ridealong. Yours stay on this machine unless you run `ridealong install`.";
 
@@ -67,11 +66,12 @@ impl AgentEvent<'_> {
 
         if let Some(chats) = ChatHooks::new(machine, &repo, &consent, agent)? {
             // Without this record the chat only counts as closed, which is no reason to lose its turn.
-            let _ = agent.chats.attend(machine, &payload.id, moment);
+            let _ = agent.chats.attend(machine, payload, moment);
             match moment {
                 Moment::Start => {
                     handled.answer.messages.extend(chats.restore());
                     chats.sweep();
+                    handled.answer.context.extend(chats.earlier_chats(agent, &payload.id));
                 }
                 Moment::Prompt => chats.begin_turn(agent, &payload.id),
                 Moment::Stop => handled.lags = !chats.end_turn(agent, payload, chat),
@@ -111,7 +111,7 @@ impl AgentEvent<'_> {
         let Self { machine, agent, payload } = *self;
         let (started, mut seen) = (Instant::now(), None);
         loop {
-            let is_late = started.elapsed() > LAG;
+            let is_late = started.elapsed() > agent.chats.lag() || !machine.cwd.exists();
             let stamp = self.path().as_deref().map(Stamp::of);
             if is_late || stamp != seen {
                 seen = stamp;
@@ -133,7 +133,7 @@ impl AgentEvent<'_> {
                     }
                 }
             }
-            std::thread::sleep(POLL);
+            std::thread::sleep(agent.chats.lag() / POLLS);
         }
     }
 

@@ -99,6 +99,10 @@ impl<'a> ChatHooks<'a> {
         }
     }
 
+    pub fn earlier_chats(&self, agent: &Agent, current: &str) -> Option<String> {
+        agent.chats.never_lists().then(|| super::earlier_chats::note(&self.workspace, current))?
+    }
+
     /// Exports whatever grew without a hook noticing.
     pub fn sweep(&self) {
         let agents = self.workspace.chosen_agents();
@@ -126,6 +130,7 @@ impl<'a> ChatHooks<'a> {
         say(report.chats.len(), "restored");
         say(report.pending.len(), "waiting to be restored; see `ridealong status`");
         say(report.by_others, "by others waiting; `ridealong chat restore` takes them");
+        lines.extend(report.caveats().map(|caveat| format!("ridealong: {caveat}")));
         if !report.problems.is_empty() {
             lines.push("ridealong: some chats could not be restored; see `ridealong status`".to_owned());
         }

@@ -4,6 +4,7 @@ pub mod agent_event;
 mod borrowed;
 mod chats;
 pub mod config;
+mod earlier_chats;
 pub mod failures;
 pub mod git_event;
 pub mod install;

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Record, segment};
 use crate::error::{Context, Error, Result};
 use crate::files;
 use crate::git::{ObjectId, SharedRepo, TreeEntry};
@@ -39,11 +40,23 @@ pub struct Folder<'a> {
     /// From the root, with forward slashes.
     relative: String,
     absolute: PathBuf,
+    foreign: Option<Box<ForeignReader>>,
 }
+
+/// Turns a file that another tool left as `<id>.jsonl` into the first records of that log.
+type ForeignReader = dyn Fn(&[u8]) -> Result<Vec<Record>> + Send + Sync;
 
 impl<'a> Folder<'a> {
     pub fn new(repo: &'a SharedRepo, relative: String) -> Self {
-        Self { repo, absolute: repo.root().join(&relative), relative }
+        Self { repo, absolute: repo.root().join(&relative), relative, foreign: None }
+    }
+
+    pub fn with_foreign(self, reader: Box<ForeignReader>) -> Self {
+        Self { foreign: Some(reader), ..self }
+    }
+
+    pub(super) fn foreign_reader(&self, file: &Stored) -> Option<&ForeignReader> {
+        self.foreign.as_deref().filter(|_| file.name.split_once('.').is_some_and(|(_, rest)| rest == "jsonl"))
     }
 
     /// Where one of its files lies, as git and messages name it.
@@ -113,7 +126,15 @@ impl<'a> Folder<'a> {
         }
     }
 
+    /// A foreign file reads as the segment that would hold its records.
     pub fn read(&self, file: &Stored) -> Result<Vec<u8>> {
+        let bytes = self.read_verbatim(file)?;
+        let Some(reader) = self.foreign_reader(file) else { return Ok(bytes) };
+        let records = reader(&bytes).map_err(|error| Error { hint: None, ..error });
+        segment::first_of(&records.at(self.relative(&file.name)).hint("repair the file, or remove it")?)
+    }
+
+    pub(super) fn read_verbatim(&self, file: &Stored) -> Result<Vec<u8>> {
         let within_limit =
             |size: u64| match size <= MAX_FILE_BYTES {
                 true => Ok(()),

@@ -110,8 +110,20 @@ pub(super) struct Parsed {
 /// Appends a record. The random indent keeps git from taking two similar segments for a rename, which
 /// would turn a revert or a `forget` into a conflict.
 pub(super) fn encode(out: &mut Vec<u8>, kind: Kind, key: Key, json: &str) {
-    let rest = json.trim()[1..].trim_start();
     out.resize(out.len() + fastrand::usize(..64), b' ');
+    encode_unindented(out, kind, key, json);
+}
+
+/// The first segment of a log, by no known writer. The same records always give the same bytes.
+pub(super) fn first_of(records: &[Record]) -> Result<Vec<u8>> {
+    let mut out = serde_json::to_vec(&Header::new(MAIN_STREAM, Tip::default(), Source::default()))?;
+    out.push(b'\n');
+    records.iter().for_each(|record| encode_unindented(&mut out, record.kind, record.key, &record.json));
+    Ok(out)
+}
+
+fn encode_unindented(out: &mut Vec<u8>, kind: Kind, key: Key, json: &str) {
+    let rest = json.trim()[1..].trim_start();
     out.extend_from_slice(TAG);
     let comma = if rest == "}" { "" } else { "," };
     write!(out, "{}{:016x}\"{comma}", char::from(kind as u8), key.0).expect("a Vec takes any write");

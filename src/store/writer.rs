@@ -241,6 +241,14 @@ pub fn rewrite(
         changed |= new.is_some();
         records.push((entry, new.unwrap_or(json)));
     }
+    // A foreign file holds more than its records, and only they are written anew.
+    if !changed && folder.foreign_reader(file).is_some() {
+        let bytes = folder.read_verbatim(file)?;
+        for line in String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines().map(str::trim) {
+            // What cannot be scanned does not stay.
+            changed |= !line.is_empty() && !matches!(change(line), Ok(None));
+        }
+    }
     if changed && !dry_run {
         let source = || Ok(header.source.clone());
         let mut writer = Writer::new(folder, (id, &header.stream), &source, header.base(), None);

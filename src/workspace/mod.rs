@@ -91,7 +91,12 @@ impl<'a> Workspace<'a> {
     }
 
     pub fn folder(&self, agent: &Agent) -> Folder<'_> {
-        Folder::new(&self.repo, format!("{CHAT_STORE}/{}", agent.name))
+        let folder = Folder::new(&self.repo, format!("{CHAT_STORE}/{}", agent.name));
+        let Some(reader) = agent.chats.sync_chat_reader() else { return folder };
+        folder.with_foreign(Box::new(move |bytes| {
+            let mut records = Vec::new();
+            reader(bytes, &mut records).map(|()| records)
+        }))
     }
 
     pub fn cache(&self, name: &str) -> PathBuf {

@@ -1,5 +1,6 @@
 //! Cursor.
 
+mod chats;
 mod hooks;
 
 use std::path::PathBuf;
@@ -8,7 +9,7 @@ use super::Agent;
 use crate::machine::Machine;
 
 pub static AGENT: Agent =
-    Agent { name: "cursor", title: "Cursor", hooks: &hooks::FILES, chats: &super::unsupported::Unsupported };
+    Agent { name: "cursor", title: "Cursor", hooks: &hooks::FILES, chats: &chats::CursorChats };
 
 pub fn home(machine: &Machine) -> PathBuf {
     machine.folder("CURSOR_DATA_DIR", ".cursor")

@@ -33,6 +33,21 @@ pub struct Report {
     pub tried: usize,
 }
 
+impl Report {
+    /// What to say of each agent that got chats and will never list them.
+    pub fn caveats(&self) -> impl Iterator<Item = String> {
+        let is_affected = |agent: &&&Agent| {
+            agent.chats.never_lists() && self.chats.iter().any(|chat| chat.agent == agent.name)
+        };
+        agents::ALL.iter().filter(is_affected).map(|agent| {
+            format!(
+                "{}'s history panel will not list a restored chat; read it with `ridealong chat show ID`",
+                agent.title
+            )
+        })
+    }
+}
+
 #[derive(Serialize)]
 pub struct Arrived {
     /// The id that the agent knows it by.

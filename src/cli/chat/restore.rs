@@ -79,6 +79,7 @@ pub fn show(report: &Report, dry_run: bool, ui: &Ui) {
         };
         ui.line(format!("  {} {}  {}{remark}", chat.agent, chat.id, chat.title.replace('\n', " ")));
     }
+    report.caveats().for_each(|caveat| ui.line(format!("{caveat}.")));
     if report.by_others > 0 {
         ui.line(format!(
             "{} by others waiting: `ridealong chat restore` takes them.",

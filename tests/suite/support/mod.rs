@@ -2,6 +2,7 @@
 #![allow(dead_code)]
 
 pub mod chats;
+pub mod editors;
 pub mod terminal;
 
 use std::collections::BTreeMap;

@@ -17,7 +17,7 @@ use crate::agents::chats::{
     Activity, Bookmark, Chats, Delivery, Found, NativeChat, Reading, Restored, Sink, Unlisted, Visitor,
 };
 use crate::agents::conversation::Event;
-use crate::agents::hook_io::Moment;
+use crate::agents::hook_io::{Moment, Payload};
 use crate::agents::presence;
 use crate::agents::transcript::Transcript;
 use crate::error::{Error, Result};
@@ -72,8 +72,8 @@ impl Chats for GeminiChats {
         true
     }
 
-    fn attend(&self, machine: &Machine, id: &str, moment: Moment) -> Result<()> {
-        presence::note(machine, &super::home(machine), id, moment)
+    fn attend(&self, machine: &Machine, payload: &Payload, moment: Moment) -> Result<()> {
+        presence::note(machine, &super::home(machine), &payload.id, moment)
     }
 
     fn activity(&self, machine: &Machine, chat: &NativeChat) -> Activity {

@@ -18,7 +18,7 @@ use crate::agents::chats::{
     Visitor,
 };
 use crate::agents::conversation::Event;
-use crate::agents::hook_io::Moment;
+use crate::agents::hook_io::{Moment, Payload};
 use crate::agents::presence;
 use crate::error::{Error, Result};
 use crate::files::{Stamp, json::Json};
@@ -80,8 +80,8 @@ impl Chats for OpenCodeChats {
         false
     }
 
-    fn attend(&self, machine: &Machine, id: &str, moment: Moment) -> Result<()> {
-        presence::note(machine, &super::home(machine), id, moment)
+    fn attend(&self, machine: &Machine, payload: &Payload, moment: Moment) -> Result<()> {
+        presence::note(machine, &super::home(machine), &payload.id, moment)
     }
 
     fn activity(&self, machine: &Machine, chat: &NativeChat) -> Activity {
