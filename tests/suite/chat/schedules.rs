@@ -150,11 +150,12 @@ fn run(seed: u64) {
     };
     (0..STEPS).for_each(|_| schedule.step());
 
-    for clone in schedule.clones.iter().cycle().take(6) {
+    // A cherry-picked turn can be restored only once the clone that has the turns before it has exported them.
+    for clone in &schedule.clones {
         clone.commit("Work");
         clone.git("pull -q --no-edit");
-        clone.ok("sync --commit");
-        clone.git("push -q");
+        clone.ok("chat export");
+        clone.push();
     }
     let fresh = world.machine("fresh").clone_remote("app");
     let expected = schedule.endings(fresh.install());
