@@ -29,3 +29,15 @@ pub fn distinct_len<'a>(ids: impl Iterator<Item = &'a str>) -> usize {
         .max();
     shared.unwrap_or(0) + 1
 }
+
+/// "2027-01-02 09:30 UTC".
+pub fn when(time: Timestamp) -> String {
+    time.strftime("%Y-%m-%d %H:%M UTC").to_string()
+}
+
+/// The start of a text, on one line.
+pub fn gist(text: &str, max_chars: usize) -> String {
+    let mut chars = text.split_whitespace().flat_map(|word| [' '].into_iter().chain(word.chars())).skip(1);
+    let start: String = chars.by_ref().take(max_chars).collect();
+    if chars.next().is_some() { start.trim_end().to_owned() + "…" } else { start }
+}

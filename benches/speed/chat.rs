@@ -59,6 +59,7 @@ pub fn many(table: &mut Table) {
         "Start hook, 10,000 chats",
         &compare(10, installed_hook(&chat, "SessionStart"), Run::git(&app)),
     );
+    crate::history::search(table, &app, "10,000 chats", "main.rs");
     for command in ["chat list", "status"] {
         table.time(
             &format!("`{command}`, 10,000 chats"),

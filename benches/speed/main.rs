@@ -15,6 +15,7 @@ mod agents;
 mod chat;
 mod config;
 mod editors;
+mod history;
 mod start;
 
 use table::Table;
@@ -32,6 +33,7 @@ const JOBS: &[(&str, Job)] = &[
     ("chat-many", chat::many),
     ("chat-bulk", chat::bulk),
     ("chat-memory", chat::memory),
+    ("history", history::run),
     ("config", config::run),
 ];
 

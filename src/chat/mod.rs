@@ -2,6 +2,7 @@
 
 pub mod export;
 pub mod forget;
+pub mod history;
 mod local;
 pub mod overview;
 pub mod restore;

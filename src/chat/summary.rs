@@ -6,10 +6,11 @@ use crate::agents::Agent;
 use crate::agents::conversation::{Event, What};
 use crate::files::json::Json;
 use crate::store::{Branch, Kind, Log, Place};
+use crate::words::gist;
 
 /// Ends the title of a chat that restore put beside another ending of it. Such a title is never exported.
 pub const FORK_MARK: &str = " (other ending)";
-const MAX_TITLE_CHARS: usize = 100;
+const MAX_TITLE_CHARS: usize = 72;
 
 #[derive(Default)]
 pub struct Summary {
@@ -52,10 +53,7 @@ fn events(agent: &Agent, json: &str) -> Vec<Event> {
 /// The start of a record's prompt, on one line.
 pub fn prompt_line(agent: &Agent, json: &str) -> Option<String> {
     events(agent, json).into_iter().find_map(|event| match event.what {
-        What::Prompt(text) if !text.trim().is_empty() => {
-            let words = text.split_whitespace().flat_map(|word| [' '].into_iter().chain(word.chars()));
-            Some(words.skip(1).take(MAX_TITLE_CHARS).collect())
-        }
+        What::Prompt(text) if !text.trim().is_empty() => Some(gist(&text, MAX_TITLE_CHARS)),
         _ => None,
     })
 }

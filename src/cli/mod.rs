@@ -6,6 +6,7 @@ mod config;
 mod doctor;
 mod hook;
 mod install;
+mod pager;
 mod progress;
 mod project;
 mod remind;

@@ -26,8 +26,19 @@ impl Ui {
 
     pub fn json(&self, value: &impl Serialize) {
         match serde_json::to_string_pretty(value) {
-            Ok(text) => self.raw((text + "\n").as_bytes()),
+            Ok(text) => self.json_line(&text),
             Err(error) => self.error(&error.into()),
+        }
+    }
+
+    /// JSON text. It escapes the controls that JSON itself allows, which changes no value.
+    pub fn json_line(&self, json: &str) {
+        let escape = |c: char| {
+            if c > '~' && is_obeyed(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() }
+        };
+        match json.contains(|c| c > '~' && is_obeyed(c)) {
+            true => self.line(json.chars().map(escape).collect::<String>()),
+            false => self.line(json),
         }
     }
 
@@ -78,13 +89,18 @@ fn report(label: &str, colour: AnsiColor, error: &Error) {
 
 /// Text that a terminal will show and not obey.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let obeyed = |c: char| {
-        (c.is_control() && !matches!(c, '\n' | '\t'))
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    // Each of them starts with one of these bytes, and bytes are much quicker to check.
+    let is_suspect = |byte: u8| {
+        (byte < b' ' && byte != b'\n' && byte != b'\t') | (byte == 0x7f) | (byte == 0xc2) | (byte == 0xe2)
     };
-    if text.contains(obeyed) {
-        text.replace("\r\n", "\n").replace(obeyed, "\u{fffd}").into()
+    if text.bytes().fold(false, |found, byte| found | is_suspect(byte)) && text.contains(is_obeyed) {
+        text.replace("\r\n", "\n").replace(is_obeyed, "\u{fffd}").into()
     } else {
         text.into()
     }
+}
+
+fn is_obeyed(c: char) -> bool {
+    (c.is_control() && !matches!(c, '\n' | '\t'))
+        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

@@ -13,6 +13,6 @@ mod write;
 pub use lock::Lock;
 pub use read::{
     MAX_TEXT_BYTES, Stamp, line_at, list, optional, parse_toml, read_text, read_toml, read_verbatim,
-    refuse_links,
+    real_path, refuse_links,
 };
 pub use write::{Access, Draft, remove, write};

@@ -2,7 +2,7 @@
 
 use std::fs::{self, DirEntry, File, Metadata};
 use std::io::{self, Read};
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
@@ -70,6 +70,12 @@ pub fn parse_toml<T: DeserializeOwned>(text: &str) -> Result<T> {
 /// The line, counted from 1, in which a byte of `text` stands.
 pub fn line_at(text: &str, offset: usize) -> usize {
     1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
+}
+
+/// `path` with the links resolved in as much of it as exists.
+pub fn real_path(path: &Path) -> PathBuf {
+    let resolved = |start: &Path| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?));
+    path.ancestors().find_map(resolved).unwrap_or_else(|| path.to_owned()).components().collect()
 }
 
 /// Fails unless `relative` stays under `base` and no part of it is a symbolic link.

@@ -1,5 +1,6 @@
 //! The only user of git2. It hands out owned values, and turns "not found" into `None`.
 
+mod blame;
 mod branch;
 mod commit;
 mod compare;
@@ -15,6 +16,7 @@ use git2::{ErrorCode, Repository, RepositoryOpenFlags};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Context, Error, Result};
+pub use blame::Blamed;
 pub use objects::{ObjectId, TreeEntry};
 pub use shared::SharedRepo;
 

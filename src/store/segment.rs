@@ -131,7 +131,16 @@ fn encode_unindented(out: &mut Vec<u8>, kind: Kind, key: Key, json: &str) {
     out.push(b'\n');
 }
 
-pub(super) fn parse(bytes: &[u8]) -> Result<Parsed> {
+/// How closely records are looked at when a segment is read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Check {
+    /// Each must be JSON. Whoever relies on the store having a record needs this.
+    Records,
+    /// Only their keys are read, for a reader that parses few of them.
+    Keys,
+}
+
+pub(super) fn parse(bytes: &[u8], check: Check) -> Result<Parsed> {
     let mut start = 0;
     let mut lines = memchr::memchr_iter(b'\n', bytes)
         .map(|end| end + 1)
@@ -145,7 +154,7 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Parsed> {
         if line.is_empty() {
             continue;
         }
-        match parse_entry(line.trim_ascii_end(), range.end - line.len()) {
+        match parse_entry(line.trim_ascii_end(), range.end - line.len(), check) {
             Ok(entry) => parsed.entries.push(entry),
             Err(error) => {
                 parsed.damage = Some(damaged(&error.cause).on_line(index + 2));
@@ -168,12 +177,12 @@ fn parse_header(line: &[u8]) -> Result<Header> {
     }
 }
 
-fn parse_entry(line: &[u8], offset: usize) -> Result<Entry> {
-    let json = Json::parse(line)?;
-    let tag = json
-        .text()
-        .get(TAG.len()..TAG_LEN - 1)
-        .filter(|_| line.starts_with(TAG) && line.get(TAG_LEN - 1) == Some(&b'"'));
+fn parse_entry(line: &[u8], offset: usize, check: Check) -> Result<Entry> {
+    if check == Check::Records || !line.ends_with(b"}") {
+        Json::parse(line)?;
+    }
+    let tag =
+        line.get(..TAG_LEN).and_then(|tag| str::from_utf8(tag.strip_prefix(TAG)?.strip_suffix(b"\"")?).ok());
     let entry = tag.and_then(|tag| {
         let kinds = [Kind::Prompt, Kind::Step, Kind::Aside, Kind::Title];
         let kind = kinds.into_iter().find(|&kind| kind as u8 == tag.as_bytes()[0])?;

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 
-use super::segment::{self, Entry, PARTS};
+use super::segment::{self, Check, Entry, PARTS};
 use super::{Digest, Folder, Header, Key, Kind, Record, Source, Stored, Tip};
-use crate::error::{Context, Error, Result};
+use crate::error::{Error, Result};
 use crate::files::json::Json;
 use crate::files::lines::MAX_LINE_BYTES;
 
@@ -64,6 +64,11 @@ impl Tree {
             }
         }
         tip
+    }
+
+    /// Every record and aside, in no order.
+    pub fn places(&self) -> impl Iterator<Item = &Place> {
+        self.records.values().map(|(_, place)| place).chain(self.asides.values().flatten())
     }
 
     pub fn contains(&self, tip: Tip) -> bool {
@@ -140,6 +145,7 @@ struct Segment {
 /// All streams of one log.
 pub struct Log<'f> {
     folder: &'f Folder<'f>,
+    check: Check,
     segments: Vec<Segment>,
     parts: Vec<Stored>,
     kept_bytes: usize,
@@ -151,36 +157,65 @@ pub struct Log<'f> {
 }
 
 impl<'f> Log<'f> {
-    pub fn load(folder: &'f Folder<'f>, files: &[Stored]) -> Self {
-        let mut log = Self {
+    fn new(folder: &'f Folder<'f>, check: Check) -> Self {
+        Self {
             folder,
+            check,
             segments: Vec::new(),
             parts: Vec::new(),
             kept_bytes: 0,
             reread: RefCell::new(None),
             streams: BTreeMap::new(),
             problems: Vec::new(),
-        };
+        }
+    }
+
+    pub fn load(folder: &'f Folder<'f>, files: &[Stored]) -> Self {
+        let mut log = Self::new(folder, Check::Records);
         log.add(files);
         log
     }
 
+    /// Quicker than `load`, for a reader that parses the records it wants and reports those that it cannot.
+    pub fn skim(folder: &'f Folder<'f>, files: &[Stored]) -> Self {
+        let mut log = Self::new(folder, Check::Keys);
+        log.add(files);
+        log
+    }
+
+    /// Skims the log only if `wanted` accepts the bytes of one of its files, or one cannot be read.
+    pub fn skim_if(folder: &'f Folder<'f>, files: &[Stored], wanted: impl Fn(&[u8]) -> bool) -> Option<Self> {
+        let mut read = files.iter().map(|file| (file, folder.read(file)));
+        let first_wanted = read.find(|(_, bytes)| bytes.as_ref().map_or(true, |bytes| wanted(bytes)))?;
+        let mut log = Self::new(folder, Check::Keys);
+        log.add_with(files, Some(first_wanted));
+        Some(log)
+    }
+
     /// Reads further files. Where they overlap those before, the earlier copy is used.
     pub fn add(&mut self, files: &[Stored]) {
+        self.add_with(files, None);
+    }
+
+    fn add_with(&mut self, files: &[Stored], mut at_hand: Option<(&Stored, Result<Vec<u8>>)>) {
         let mut files: Vec<&Stored> = files.iter().collect();
         files.sort_by_key(|file| &file.name);
         for file in files {
             if file.is_part() {
                 self.parts.push(file.clone());
-            } else if let Err(error) = self.add_segment(file) {
+                continue;
+            }
+            let bytes = at_hand
+                .take_if(|(known, _)| *known == file)
+                .map_or_else(|| self.folder.read(file), |(_, bytes)| bytes);
+            if let Err(error) = bytes.and_then(|bytes| self.add_segment(file, bytes)) {
                 self.problems.push(error.at(self.folder.relative(&file.name)));
             }
         }
     }
 
-    fn add_segment(&mut self, file: &Stored) -> Result<()> {
-        let bytes = self.folder.read(file)?;
-        let segment::Parsed { header, entries, damage } = segment::parse(&bytes)?;
+    fn add_segment(&mut self, file: &Stored, bytes: Vec<u8>) -> Result<()> {
+        let segment::Parsed { header, entries, damage } = segment::parse(&bytes, self.check)?;
         let tip = self.streams.entry(header.stream.clone()).or_default().add(
             self.segments.len(),
             header.base(),
@@ -216,19 +251,31 @@ impl<'f> Log<'f> {
     }
 
     pub fn record(&self, place: &Place) -> Result<Record> {
-        let segment = &self.segments[place.segment];
-        let mut reread = self.reread.borrow_mut();
-        let bytes = match (&segment.bytes, &*reread) {
-            (Some(bytes), _) => bytes,
-            (None, Some((index, bytes))) if *index == place.segment => bytes,
-            (None, _) => &reread.insert((place.segment, self.folder.read(&segment.file)?)).1,
-        };
-        let json = place.entry.json(bytes).and_then(|json| join_parts(self.folder, &self.parts, json));
+        let json = self.with_segment(place, |bytes| place.entry.json(bytes))?;
+        let json = json.and_then(|json| join_parts(self.folder, &self.parts, json));
         Ok(Record {
             kind: place.kind(),
             key: place.key(),
-            json: json.at(self.folder.relative(&segment.file.name))?,
+            json: json.map_err(|error| error.at(self.file_of(place)))?,
         })
+    }
+
+    /// Whether `test` accepts a record's bytes, without copying them. One that is not at hand passes.
+    pub fn peek(&self, place: &Place, test: impl FnOnce(&[u8]) -> bool) -> bool {
+        let is_elsewhere = |raw: &[u8]| raw.get(2..).is_some_and(|key| key.starts_with(PARTS.as_bytes()));
+        self.with_segment(place, |bytes| {
+            bytes.get(place.entry.rest.clone()).is_none_or(|raw| is_elsewhere(raw) || test(raw))
+        }) != Ok(false)
+    }
+
+    fn with_segment<T>(&self, place: &Place, look: impl FnOnce(&[u8]) -> T) -> Result<T> {
+        let segment = &self.segments[place.segment];
+        let mut reread = self.reread.borrow_mut();
+        Ok(look(match (&segment.bytes, &*reread) {
+            (Some(bytes), _) => bytes,
+            (None, Some((index, bytes))) if *index == place.segment => bytes,
+            (None, _) => &reread.insert((place.segment, self.folder.read(&segment.file)?)).1,
+        }))
     }
 }
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::segment::{self, PARTS};
+use super::segment::{self, Check, PARTS};
 use super::{Folder, Header, Key, Kind, Source, Stored, Tip, random_name, tree};
 use crate::error::{Context, Result};
 use crate::files::{self, Access, Draft, Stamp};
@@ -230,7 +230,7 @@ pub fn rewrite(
         return Ok(());
     }
     let (bytes, name) = (folder.read(file)?, folder.relative(&file.name));
-    let segment::Parsed { header, entries, damage } = segment::parse(&bytes).at(&name)?;
+    let segment::Parsed { header, entries, damage } = segment::parse(&bytes, Check::Records).at(&name)?;
     damage.map_or(Ok(()), Err).at(&name)?;
     let (mut records, mut old_files, mut changed) = (Vec::new(), vec![file.name.clone()], false);
     for entry in entries {

@@ -50,7 +50,11 @@ impl<'a> Screen<'a> {
     }
 
     fn git_would_hold(&self, path: &Path) -> bool {
-        let Some(path) = resolved(path) else { return false };
+        let path = files::real_path(path);
+        // After a folder that is gone, there is no telling where `..` led.
+        if path.components().any(|part| part == Component::ParentDir) {
+            return false;
+        }
         let Some(relative) = self.workspace.root_of(&path).and_then(|root| path.strip_prefix(root).ok())
         else {
             return false;
@@ -58,13 +62,4 @@ impl<'a> Screen<'a> {
         relative.as_os_str().is_empty()
             || self.workspace.repo.with(|repo| repo.is_ignored(relative)) == Ok(false)
     }
-}
-
-/// The path with links followed as far as it still exists; `None` if a `..` in the rest hides where it led.
-fn resolved(path: &Path) -> Option<PathBuf> {
-    let (real, rest) = path
-        .ancestors()
-        .find_map(|known| Some((known.canonicalize().ok()?, path.strip_prefix(known).ok()?)))?;
-    rest.components()
-        .try_fold(real, |path, part| matches!(part, Component::Normal(_)).then(|| path.join(part)))
 }

@@ -10,6 +10,8 @@ use crate::agents::{self, Agent};
 use crate::error::{Error, Result};
 pub use facts::Facts;
 
+const MAX_CANDIDATES: usize = 10;
+
 #[derive(Default)]
 pub struct Overview {
     /// Newest first.
@@ -78,25 +80,33 @@ impl Overview {
         let listed = self.chats.iter().map(|chat| (chat.agent, chat.id.as_str(), chat.facts.title.as_str()));
         let all = listed.chain(self.forgotten.iter().map(|(agent, id)| (*agent, id.as_str(), "")));
         let mut matches: Vec<_> =
-            all.filter(|(_, id, _)| id.starts_with(prefix) && !prefix.is_empty()).collect();
+            all.clone().filter(|(_, id, _)| id.starts_with(prefix) && !prefix.is_empty()).collect();
         if matches.iter().any(|(_, id, _)| *id == prefix) {
             matches.retain(|(_, id, _)| *id == prefix);
         }
+        let candidates = |chats: &[(&Agent, &str, &str)]| -> String {
+            chats
+                .iter()
+                .take(MAX_CANDIDATES)
+                .map(|(agent, id, title)| format!("\n  {id}  {}  {title}", agent.name))
+                .collect()
+        };
         match matches[..] {
             [(agent, id, _)] => Ok((agent, id)),
-            [] => Err(Error::new(format!("no chat's id starts with {prefix:?}"))
-                .hint("see `ridealong chat list --all`")),
+            [] => {
+                let latest = candidates(&all.take(MAX_CANDIDATES).collect::<Vec<_>>());
+                let rest =
+                    if latest.is_empty() { String::new() } else { format!("; the latest are:{latest}") };
+                Err(Error::new(format!("no chat's id starts with {prefix:?}{rest}"))
+                    .hint("see `ridealong chat list --all`"))
+            }
             _ => {
-                let lines: String = matches
-                    .iter()
-                    .take(10)
-                    .map(|(agent, id, title)| format!("\n  {id}  {}  {title}", agent.name))
-                    .collect();
-                Err(Error::new(format!(
-                    "{} chats have an id that starts with {prefix:?}:{lines}",
-                    matches.len()
-                ))
-                .hint("give more of the id"))
+                let cause = format!(
+                    "{} chats have an id that starts with {prefix:?}:{}",
+                    matches.len(),
+                    candidates(&matches)
+                );
+                Err(Error::new(cause).hint("give more of the id"))
             }
         }
     }

@@ -3,8 +3,12 @@
 pub mod export;
 mod forget;
 mod list;
+mod render;
 pub mod restore;
 mod scrub;
+mod search;
+mod show;
+mod why;
 
 use std::process::ExitCode;
 
@@ -21,6 +25,9 @@ pub enum Command {
     Export(export::Args),
     Restore(restore::Args),
     List(list::Args),
+    Show(show::Args),
+    Search(search::Args),
+    Why(why::Args),
     Forget(forget::Args),
     Scrub(scrub::Args),
 }
@@ -31,6 +38,9 @@ pub fn run(command: Command, machine: &Machine, ui: &Ui) -> Result<ExitCode> {
         Command::Export(args) => export::run(&args, &project, ui),
         Command::Restore(args) => restore::run(&args, &project, ui),
         Command::List(args) => list::run(&args, &project, ui),
+        Command::Show(args) => show::run(&args, &project, ui),
+        Command::Search(args) => search::run(&args, &project, ui),
+        Command::Why(args) => why::run(&args, &project, ui),
         Command::Forget(args) => forget::run(&args, &project, ui),
         Command::Scrub(args) => scrub::run(&args, &project, ui),
     }?;

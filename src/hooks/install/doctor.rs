@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::editor::resolve;
-use super::git_hooks::{self, Folder, real_path};
+use super::git_hooks::{self, Folder};
 use super::{agent_hooks, chosen_agents, default_agents, handlers, store_ignored};
 use crate::agents::Agent;
 use crate::agents::hook_files::Template;
@@ -14,6 +14,7 @@ use crate::config::health::Health;
 use crate::consent::{Consent, Job};
 use crate::error::{Error, Result};
 use crate::files::jsonc::Document;
+use crate::files::real_path;
 use crate::git::Repo;
 use crate::hooks::last_run;
 use crate::machine::Machine;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::editor::{Editor, resolve};
 use super::set_aside;
 use crate::error::{Context, Error, Result};
-use crate::files::{self, Access};
+use crate::files::{self, Access, real_path};
 use crate::git::Repo;
 use crate::machine::Machine;
 
@@ -243,12 +243,6 @@ fn program(machine: &Machine) -> String {
     let stable = machine.which("ridealong").filter(|path| real_path(path) == real_path(&machine.program));
     let path = stable.as_ref().unwrap_or(&machine.program).to_str().filter(|path| !path.contains('\n'));
     path.unwrap_or("ridealong").replace(std::path::MAIN_SEPARATOR, "/")
-}
-
-/// `path` with the links resolved in as much of it as exists.
-pub fn real_path(path: &Path) -> PathBuf {
-    let resolved = |start: &Path| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?));
-    path.ancestors().find_map(resolved).unwrap_or_else(|| path.to_owned()).components().collect()
 }
 
 fn is_executable(path: &Path) -> bool {

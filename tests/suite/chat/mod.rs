@@ -6,6 +6,7 @@ mod copilot;
 mod copilot_cli;
 mod cursor;
 mod gemini;
+mod history;
 mod hooks;
 mod opencode;
 mod privacy;
