@@ -30,4 +30,5 @@ pub mod parallel;
 pub mod redact;
 pub mod settings;
 pub mod store;
+pub mod vault;
 pub mod words;

@@ -3,10 +3,10 @@ use std::process::ExitCode;
 use jiff::Timestamp;
 
 use super::Ui;
-use super::ui::count;
 use crate::error::Result;
 use crate::hooks::install::doctor::{self, Run, State};
 use crate::machine::Machine;
+use crate::words::count;
 
 /// Check that the hooks are in place, trusted and running
 #[derive(clap::Args)]

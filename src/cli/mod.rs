@@ -6,6 +6,7 @@ mod config;
 mod doctor;
 mod hook;
 mod install;
+mod launch;
 mod pager;
 mod progress;
 mod project;
@@ -57,8 +58,13 @@ pub fn main() -> ExitCode {
         let _ = read_machine().map(|machine| hook::run(&args[1..], &machine, &ui));
         return ExitCode::SUCCESS;
     }
-    let command = Cli::try_parse().unwrap_or_else(|error| config::exit_on(&error)).command;
-    read_machine().and_then(|machine| dispatch(command, &machine, &ui)).unwrap_or_else(|error| {
+    let outcome = if args.first().is_some_and(|first| first == crate::config::launch::SUBCOMMAND) {
+        read_machine().and_then(|machine| launch::run(&args[1..], &machine))
+    } else {
+        let command = Cli::try_parse().unwrap_or_else(|error| config::exit_on(&error)).command;
+        read_machine().and_then(|machine| dispatch(command, &machine, &ui))
+    };
+    outcome.unwrap_or_else(|error| {
         ui.error(&error);
         ExitCode::FAILURE
     })

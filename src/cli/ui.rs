@@ -11,7 +11,6 @@ use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
 use crate::error::Error;
-pub use crate::words::count;
 
 #[derive(Default)]
 pub struct Ui {

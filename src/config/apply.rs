@@ -4,14 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::launch::{Grants, News};
 use super::plan::{Class, Item, Plan};
 use super::render::Skip;
 use super::slot::{Kind, Slot};
 use super::transaction::{Receipt, Transaction};
 use super::{Checked, Scope, Source, seal};
-use crate::agents::config::Profile;
+use crate::agents::config::variables::SECRET;
+use crate::agents::config::{Level, Profile};
 use crate::error::{Error, Result};
 use crate::machine::Machine;
+use crate::vault::in_use;
 
 #[derive(Clone, Copy, Default)]
 pub struct Options<'a> {
@@ -51,6 +54,8 @@ pub struct Outcome {
     /// Those that were synced already are listed only by a dry run.
     pub steps: Vec<Step>,
     pub summary: Summary,
+    /// What the launcher starts from now on.
+    pub approved: Vec<News>,
     pub checkpoint: Option<u32>,
     pub faults: Vec<Error>,
 }
@@ -61,13 +66,20 @@ pub fn apply(machine: &Machine, scope: &Scope, options: Options) -> Checked<Outc
         return Ok(Outcome { summary, ..Outcome::default() });
     }
     let _lock = (!options.dry_run).then(|| scope.lock()).transpose()?;
-    let (source, mut plan) = Plan::load(scope, options.only)?;
+    let (source, mut plan) = Plan::load(machine, scope, options.only)?;
+    plan.resolve(machine, &source)?;
+    let approved = std::mem::take(&mut plan.unapproved);
+    if !options.dry_run {
+        approve(machine, scope, &source, &approved)?;
+    }
     let mut is_news = !std::mem::replace(&mut plan.ledger.applied_by_hand, true);
     for item in plan.items.iter().filter(|item| options.force || !item.class.is_hand_made()) {
         is_news |= item.target.as_ref().is_some_and(|target| target.acts && plan.ledger.approve(target));
     }
-    let outcome = carry_out(machine, scope, &mut plan, options, is_news)?;
+    let outcome = Outcome { approved, ..carry_out(machine, scope, &mut plan, options, is_news)? };
+    // Whether a secret may stay in its file depends on git, which no seal watches.
     if is_whole
+        && !plan.items.iter().any(Item::needs_secrets)
         && outcome.faults.is_empty()
         && (options.force || !plan.items.iter().any(|it| it.class.is_hand_made()))
     {
@@ -75,6 +87,15 @@ pub fn apply(machine: &Machine, scope: &Scope, options: Options) -> Checked<Outc
         seal::write(machine, scope, [source.read, plan.watched].concat(), &written, &outcome.summary);
     }
     Ok(outcome)
+}
+
+/// Lets the launcher start these, after telling the export which values to look out for.
+pub(super) fn approve(machine: &Machine, scope: &Scope, source: &Source, news: &[News]) -> Result<()> {
+    if !source.stores.is_empty() {
+        let keys = source.references(SECRET).into_iter().map(|(key, _)| key).collect();
+        in_use::note(machine, (scope.level == Level::Project).then_some(&scope.root), &source.stores, keys)?;
+    }
+    Grants::add(&Grants::path(machine, scope.level, &scope.root), news)
 }
 
 /// Removes what was written for a disabled agent and for no enabled one.
@@ -85,10 +106,10 @@ pub fn purge(
     options: Options,
 ) -> Checked<Outcome> {
     let _lock = (!options.dry_run).then(|| scope.lock()).transpose()?;
-    let source = Source::load(scope)?;
+    let source = Source::load(machine, scope)?;
     let mut others = source.manifest.enabled(scope)?;
     others.retain(|other| other.name != agent.name);
-    let mut plan = Plan::new(scope, &source, &others, &[agent])?;
+    let mut plan = Plan::new(machine, scope, &source, &others, &[agent])?;
     Ok(carry_out(machine, scope, &mut plan, options, false)?)
 }
 
@@ -118,7 +139,13 @@ fn carry_out(
     };
     let steps = plan.items.iter().filter_map(step).collect();
     let faults = [std::mem::take(&mut plan.faults), receipt.faults].concat();
-    Ok(Outcome { steps, summary: summarise(plan, options.force), checkpoint: receipt.checkpoint, faults })
+    Ok(Outcome {
+        steps,
+        summary: summarise(plan, options.force),
+        checkpoint: receipt.checkpoint,
+        faults,
+        approved: Vec::new(),
+    })
 }
 
 /// Writes the items that are due and records those that are right already. With nothing new, no file is touched.

@@ -29,7 +29,7 @@ impl<'a> Disk<'a> {
         }
     }
 
-    fn note<T>(&mut self, result: Result<T>) -> Option<T> {
+    pub fn note<T>(&mut self, result: Result<T>) -> Option<T> {
         result.map_err(|fault| self.faults.extend((!self.faults.contains(&fault)).then_some(fault))).ok()
     }
 

@@ -6,8 +6,10 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::{Class, Plan, Scope, Source};
+use crate::agents::config::variables::{SECRET, SOURCE};
 use crate::error::Error;
 use crate::machine::Machine;
+use crate::vault::Vault;
 
 #[derive(Default, Serialize)]
 pub struct Health {
@@ -32,7 +34,7 @@ impl Health {
     }
 
     pub fn of(machine: &Machine, scope: &Scope) -> Self {
-        let (source, plan) = match Plan::load(scope, &[]) {
+        let (source, plan) = match Plan::load(machine, scope, &[]) {
             Ok(loaded) => loaded,
             Err(faults) => return Self { faults, ..Self::default() },
         };
@@ -40,7 +42,7 @@ impl Health {
         let hand_made = open().filter(|item| item.class.is_hand_made()).count();
         Self {
             summary: plan.counts(),
-            due: open().count() - hand_made,
+            due: (open().count() - hand_made).max(plan.unapproved.len()),
             hand_made,
             unset_variables: unset_variables(machine, &source),
             agents: plan.agents,
@@ -49,13 +51,17 @@ impl Health {
     }
 }
 
-/// References that an agent started from this environment could not expand.
+/// Variables that an agent started from this environment could not expand, and secrets that cannot be had.
 pub fn unset_variables(machine: &Machine, source: &Source) -> Vec<Error> {
-    let files = source.files();
-    let unset = source.variables().into_iter().filter(|(name, _)| !machine.vars.contains_key(name));
-    unset
-        .map(|(name, origin)| {
-            Error::new(format!("{name} is not set")).at(&files[origin]).hint("set it where the agents start")
-        })
-        .collect()
+    let (files, vault) = (source.files(), Vault::new(machine, &source.stores));
+    let unset = source.references(SOURCE).into_iter().filter(|(name, _)| !machine.vars.contains_key(name));
+    let unset = unset.map(|(name, origin)| {
+        (Error::new(format!("{name} is not set")).hint("set it where the agents start"), origin)
+    });
+    let keys = source.references(SECRET).into_iter();
+    let missing = keys.filter_map(|(key, origin)| Some((vault.get(&key).err()?, origin)));
+    let locate = |(error, origin): (Error, _)| files.get(origin).into_iter().fold(error, Error::at);
+    let mut errors: Vec<_> = unset.chain(missing).map(locate).collect();
+    errors.dedup();
+    errors
 }

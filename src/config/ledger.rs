@@ -25,6 +25,15 @@ pub struct Record {
     pub target: Option<u64>,
     /// The lenient digest of the destination.
     pub written: u64,
+    /// The value of a secret was written there.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub holds_secret: bool,
+}
+
+impl Record {
+    pub fn taken_over(agents: Vec<String>, origin: Origin, content: &Content) -> Self {
+        Self { agents, origin, target: None, written: content.lenient_digest(), holds_secret: false }
+    }
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -12,6 +12,7 @@ mod document;
 mod form;
 pub mod health;
 pub mod history;
+pub mod launch;
 mod ledger;
 mod links;
 pub mod overlay;
@@ -21,15 +22,17 @@ pub mod render;
 pub mod revert;
 mod scope;
 mod seal;
+pub mod secrets;
 mod slot;
 pub mod source;
 mod takeover;
 mod transaction;
 mod writer;
 
+pub use crate::vault::tree::FOLDER;
 pub use plan::{Class, Plan};
-pub use scope::{FOLDER, Scope};
-pub use slot::{Content, Kind, Origin, Slot};
+pub use scope::Scope;
+pub use slot::{Blob, Content, Kind, Origin, Slot};
 pub use source::Source;
 
 use crate::error::Error;

@@ -35,7 +35,7 @@ pub fn effective(machine: &Machine, scope: &Scope, project: &Source) -> Checked<
     if scope.level == Level::User {
         return Ok(Vec::new());
     }
-    let (mut user, mut layers) = (Source::load(&Scope::user(machine))?.files(), Vec::new());
+    let (mut user, mut layers) = (Source::load(machine, &Scope::user(machine))?.files(), Vec::new());
     for (origin, file) in project.files() {
         let user = user.remove(&origin);
         let effect = match (&user, origin.kind) {

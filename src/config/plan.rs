@@ -7,14 +7,17 @@ use serde::{Deserialize, Serialize};
 
 use super::disk::Disk;
 use super::document::Document;
+use super::launch::{Grants, News};
 use super::ledger::{Ledger, Record};
 use super::links::Links;
 use super::render::{self, Skip, Target};
 use super::slot::{Content, Kind, Origin, Slot};
 use super::transaction::Change;
-use super::{Checked, Scope, Source};
+use super::{Checked, Scope, Source, secrets};
 use crate::agents::config::Profile;
 use crate::error::{Error, Result};
+use crate::machine::Machine;
+use crate::vault::{Store, Vault};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -70,6 +73,10 @@ pub struct Item {
     pub found: Option<Content>,
     /// Made by hand, and the person asked to leave it so.
     pub ignored: bool,
+    /// The destination has the value of a secret, or may have.
+    pub holds_secret: bool,
+    /// The target's content with the values of its secrets, once they are resolved.
+    filled: Option<Content>,
 }
 
 impl Item {
@@ -77,11 +84,40 @@ impl Item {
         let class =
             if found.lenient_digest() == record.written { Class::Orphan } else { Class::OrphanDrifted };
         let (slot, origin, agents) = (slot.clone(), record.origin.clone(), record.agents.clone());
-        Self { slot, class, origin, agents, target: None, found: Some(found), ignored: false }
+        Self {
+            slot,
+            class,
+            origin,
+            agents,
+            target: None,
+            found: Some(found),
+            ignored: false,
+            holds_secret: record.holds_secret,
+            filled: None,
+        }
     }
 
     pub fn needs_attention(&self) -> bool {
         !self.class.is_settled() && !self.ignored
+    }
+
+    pub(super) fn needs_secrets(&self) -> bool {
+        self.target.as_ref().is_some_and(|target| target.needs_secrets)
+    }
+
+    /// Resolves the target's secrets, which may show that the destination is right, or that a value has changed.
+    fn fill(&mut self, vault: &Vault) -> Result<()> {
+        let Some(target) = self.target.as_ref().filter(|target| target.needs_secrets) else { return Ok(()) };
+        let filled = self.filled.insert(secrets::fill(&target.content, vault)?);
+        let agrees = |found: &Content| found == filled || target.form.agree(&target.origin, filled, found);
+        self.class = match self.found.as_ref().is_some_and(agrees) {
+            true if secrets::is_exposed(&self.slot.path) => Class::Pending,
+            true => Class::Clean,
+            false if self.class.is_settled() => Class::Pending,
+            false => self.class,
+        };
+        self.ignored &= self.class.is_hand_made();
+        Ok(())
     }
 
     /// The record that takes `content` for this slot's rightful content.
@@ -92,12 +128,14 @@ impl Item {
             origin: self.origin.clone(),
             target,
             written: content.lenient_digest(),
+            holds_secret: self.needs_secrets(),
         }
     }
 
     /// The change that brings the slot to its target.
     pub(super) fn change(&self) -> Change {
-        let content = self.target.as_ref().map(|target| target.content.clone());
+        let content =
+            self.target.as_ref().map(|target| self.filled.as_ref().unwrap_or(&target.content).clone());
         let record = content.as_ref().map(|content| self.record(content));
         Change { slot: self.slot.clone(), agents: self.agents.clone(), content, record }
     }
@@ -110,6 +148,8 @@ pub struct Plan {
     /// Destinations that cannot be read or must not be written. They have no items.
     pub faults: Vec<Error>,
     pub agents: Vec<&'static str>,
+    /// What the launcher refuses to start until the person has applied it.
+    pub unapproved: Vec<News>,
     pub(super) ledger: Ledger,
     /// Records of slots that neither the source nor the disk has any more.
     pub(super) stale: Vec<Slot>,
@@ -119,15 +159,16 @@ pub struct Plan {
 
 impl Plan {
     /// The plan for the enabled agents, or for those of them that `only` names.
-    pub fn load(scope: &Scope, only: &[String]) -> Checked<(Source, Self)> {
-        let source = Source::load(scope)?;
+    pub fn load(machine: &Machine, scope: &Scope, only: &[String]) -> Checked<(Source, Self)> {
+        let source = Source::load(machine, scope)?;
         let enabled = source.manifest.enabled(scope)?;
-        let plan = Self::new(scope, &source, &enabled, &super::source::select(&enabled, only)?)?;
+        let plan = Self::new(machine, scope, &source, &enabled, &super::source::select(&enabled, only)?)?;
         Ok((source, plan))
     }
 
     /// Renders for all of `enabled`, because agents share files, and keeps what concerns `chosen`.
     pub(super) fn new(
+        machine: &Machine,
         scope: &Scope,
         source: &Source,
         enabled: &[&'static Profile],
@@ -140,7 +181,12 @@ impl Plan {
         let (mut watched, mut items, mut stale) = (rendering.consulted, Vec::new(), Vec::new());
         watched.extend(rendering.targets.iter().map(|target| target.slot.path.clone()));
         let (targets, rendered) = disk.merge(rendering.targets, &ledger);
+        let vault = Vault::new(machine, &source.stores);
         for target in targets.into_iter().filter(|target| is_chosen(&target.agents)) {
+            if target.needs_secrets && disk.note(secrets::check_hidden_from_git(&target.slot.path)).is_none()
+            {
+                continue;
+            }
             let Some((found, file_exists)) = disk.read(&target.slot) else { continue };
             let record = ledger.records.get(&target.slot).filter(|_| file_exists);
             let class = classify(&target, record, found.as_ref());
@@ -149,7 +195,14 @@ impl Plan {
             let found =
                 found.map(|found| if found == target.content { target.content.clone() } else { found });
             let (slot, origin, agents) = (target.slot.clone(), target.origin.clone(), target.agents.clone());
-            items.push(Item { slot, class, origin, agents, target: Some(target), found, ignored });
+            let holds_secret = target.needs_secrets || record.is_some_and(|record| record.holds_secret);
+            let is_resolvable = target.needs_secrets && ledger.is_approved(&target);
+            let target = Some(target);
+            let mut item =
+                Item { slot, class, origin, agents, target, found, ignored, holds_secret, filled: None };
+            // Without the vault, the record still tells whether it is what was written.
+            let _ = is_resolvable.then(|| item.fill(&vault));
+            items.push(item);
         }
         for (slot, record) in ledger.records.iter().filter(|(slot, _)| !rendered.contains_key(slot)) {
             // What was taken over works as it stands, and is not given up for want of a way to render it.
@@ -169,7 +222,29 @@ impl Plan {
         items.sort_by(|a, b| a.slot.path.as_os_str().cmp(b.slot.path.as_os_str()));
         let skips =
             rendering.skips.into_iter().filter(|skip| agents.contains(&skip.agent.as_str())).collect();
-        Ok(Self { items, skips, faults: disk.faults, agents, ledger, stale, watched })
+        let mut grants = items.iter().filter_map(|item| item.target.as_ref()?.grant.as_deref()).peekable();
+        let unapproved = match grants.peek() {
+            Some(_) => Grants::load(&Grants::path(machine, scope.level, &scope.root))?.news(grants),
+            None => Vec::new(),
+        };
+        Ok(Self { items, skips, faults: disk.faults, agents, unapproved, ledger, stale, watched })
+    }
+
+    /// For a run by hand: resolves every secret that is to be written, and checks those that the launcher will need.
+    pub fn resolve(&mut self, machine: &Machine, source: &Source) -> Checked<()> {
+        let (vault, mut errors) = (Vault::new(machine, &source.stores), Vec::new());
+        // Variables are set where the agent starts, which need not be here.
+        let is_checkable = source.stores != [Store::Env];
+        for item in &mut self.items {
+            let mut failures: Vec<_> = item.fill(&vault).err().into_iter().collect();
+            let Some(target) = &item.target else { continue };
+            let keys = target.grant.iter().filter(|_| is_checkable).flat_map(|grant| grant.definition.keys());
+            failures.extend(keys.filter_map(|key| vault.get(key).err()));
+            for failure in failures.into_iter().map(|failure| failure.at(&target.file)) {
+                errors.extend((!errors.contains(&failure)).then_some(failure));
+            }
+        }
+        if errors.is_empty() { Ok(()) } else { Err(errors) }
     }
 
     /// The items at or below `path`, which may be a link.

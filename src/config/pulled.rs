@@ -68,7 +68,7 @@ fn if_changed(machine: &Machine, repo: &Repo, remote: &str) -> Checked<Option<Re
 /// Applies what needs nobody's say, and names the rest.
 fn catch_up(machine: &Machine, repo: &Repo, scope: &Scope, remote: &str, dry_run: bool) -> Checked<Report> {
     let _lock = (!dry_run).then(|| scope.lock()).transpose()?;
-    let (_, mut plan) = Plan::load(scope, &[])?;
+    let (_, mut plan) = Plan::load(machine, scope, &[])?;
     let open: Vec<_> = plan.items.iter().filter(|item| item.needs_attention()).collect();
     let is_trusted = plan.ledger.applied_by_hand && !open.is_empty() && came_from(repo, remote)?;
     let mut held = BTreeSet::new();
@@ -81,8 +81,9 @@ fn catch_up(machine: &Machine, repo: &Repo, scope: &Scope, remote: &str, dry_run
             held.insert(item.slot.clone());
         }
     }
-    let waiting: BTreeSet<_> =
+    let mut waiting: BTreeSet<_> =
         open.iter().filter(|item| held.contains(&item.slot)).map(|item| item.origin.clone()).collect();
+    waiting.extend(plan.unapproved.iter().map(|news| news.after.origin.clone()));
     // A skill's page and its scripts belong together.
     let unready: BTreeSet<_> =
         open.iter().filter(|item| needs_approval(&plan, item)).map(|item| item.origin.clone()).collect();
@@ -117,6 +118,8 @@ fn came_from(repo: &Repo, remote: &str) -> Result<bool> {
 /// Taking something away can grant as much as adding: a hook may be a guard, and `tools` a restriction.
 fn needs_approval(plan: &Plan, item: &Item) -> bool {
     match &item.target {
+        // A pull can change which vault a value would come from.
+        Some(target) if target.needs_secrets => true,
         Some(target) if plan.ledger.is_approved(target) => false,
         Some(target) => {
             target.acts || item.found.as_ref().is_some_and(|found| target.form.acts(&item.origin, found))

@@ -3,13 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::document::Document;
 use super::form::Form;
+use super::launch::{Definition, Grant};
 use super::slot::{Blob, Content, Origin, Part, Slot};
 use super::source::{Entry, SKILL_FILE};
 use super::{Scope, Source};
-use crate::agents::config::server::Shape;
+use crate::agents::config::server::{Server, Shape, Transport};
+use crate::agents::config::variables::SECRET;
 use crate::agents::config::{self as agents, Level, Place, Places, Profile, hook, prompt};
 use crate::error::{Context, Result};
 use crate::files::front_matter::{self, Page};
@@ -26,6 +29,24 @@ pub struct Target {
     pub(super) form: Form,
     /// It runs a program or grants tools, so only a person may apply it.
     pub acts: bool,
+    /// What the content starts, if it is a call to the launcher.
+    pub(super) grant: Option<Box<Grant>>,
+    /// The content has references to secrets, and is written with their values.
+    pub(super) needs_secrets: bool,
+}
+
+impl Target {
+    pub(super) fn new(
+        origin: Origin,
+        file: PathBuf,
+        agent: &str,
+        slot: Slot,
+        content: Content,
+        form: Form,
+    ) -> Self {
+        let agents = vec![agent.to_owned()];
+        Self { slot, content, origin, file, agents, form, acts: false, grant: None, needs_secrets: false }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -97,24 +118,43 @@ impl Renderer<'_> {
         let path = self.shared_file(path, dialect.root);
         for entry in wanted {
             let (id, form) = (&entry.origin.name, Form::Server(dialect));
-            match dialect.encode(id, &entry.item) {
-                Err(reason) => self.skip(entry, Loss::Dropped, reason),
-                Ok(value) if dialect.shape == Shape::Continue => {
-                    let file = Blob::new(front_matter::to_yaml(&value)?);
-                    self.add(
-                        entry,
-                        Slot::whole(path.join(format!("{id}.yaml"))),
-                        Content::File(file),
-                        form,
-                        true,
-                    );
-                }
-                Ok(value) => {
-                    self.add(entry, keyed(&path, dialect.root, id), Content::Value(value), form, true)
-                }
-            }
+            let encoded = self.encode(entry, dialect.passes_variables(), |it| dialect.encode(id, it));
+            let Some((value, grant)) = encoded else { continue };
+            let needs_secrets = SECRET.occurs_in(&value.to_string());
+            let (slot, content) = match dialect.shape {
+                Shape::Continue => (
+                    Slot::whole(path.join(format!("{id}.yaml"))),
+                    Content::File(Blob::new(front_matter::to_yaml(&value)?)),
+                ),
+                _ => (keyed(&path, dialect.root, id), Content::Value(value)),
+            };
+            let added = self.add(entry, slot, content, form, true);
+            (added.grant, added.needs_secrets) = (grant, needs_secrets);
         }
         Ok(())
+    }
+
+    /// A server's native entry. It is a call to the launcher where the agent could not start the server itself.
+    fn encode(
+        &mut self,
+        entry: &Entry<Server>,
+        passes_variables: bool,
+        encode: impl Fn(&Server) -> Result<Value, String>,
+    ) -> Option<(Value, Option<Box<Grant>>)> {
+        let (server, definition) = (&entry.item, Definition::of_server(&entry.item));
+        let direct = encode(server);
+        let encoded = match server.transport() {
+            Transport::Stdio if direct.is_err() || definition.keys().next().is_some() => {
+                let grant = self.grant(entry, definition);
+                encode(&grant.server(self.scope, server, passes_variables)).map(|call| (call, Some(grant)))
+            }
+            _ => direct.map(|value| (value, None)),
+        };
+        encoded.map_err(|reason| self.skip(entry, Loss::Dropped, reason)).ok()
+    }
+
+    fn grant<T>(&self, entry: &Entry<T>, definition: Definition) -> Box<Grant> {
+        Box::new(Grant::new(&entry.origin, definition, Some(&entry.file), &self.source.stores))
     }
 
     fn languages(&mut self) {
@@ -125,11 +165,14 @@ impl Renderer<'_> {
         };
         let path = self.shared_file(path, dialect.root());
         for entry in wanted {
-            let slot = keyed(&path, dialect.root(), &entry.origin.name);
-            match dialect.encode(&entry.origin.name, &entry.item) {
-                Err(reason) => self.skip(entry, Loss::Dropped, reason),
-                Ok(value) => self.add(entry, slot, Content::Value(value), Form::Language(dialect), true),
-            }
+            let id = &entry.origin.name;
+            let Some((value, grant)) = self.encode(entry, true, |it| dialect.encode(id, it)) else {
+                continue;
+            };
+            let (slot, needs_secrets) =
+                (keyed(&path, dialect.root(), id), SECRET.occurs_in(&value.to_string()));
+            let added = self.add(entry, slot, Content::Value(value), Form::Language(dialect), true);
+            (added.grant, added.needs_secrets) = (grant, needs_secrets);
         }
     }
 
@@ -161,16 +204,8 @@ impl Renderer<'_> {
                 let is_page =
                     below.ends_with(SKILL_FILE) || blob.text().is_ok_and(|text| text.starts_with("---"));
                 let acts = !is_prose || is_page;
-                self.add(
-                    entry,
-                    Slot::whole(folder.join(below)),
-                    Content::File(blob.clone()),
-                    Form::Asset,
-                    acts,
-                );
-                if let Some(added) = self.out.targets.last_mut() {
-                    added.file = entry.file.with_file_name(below);
-                }
+                let (slot, content) = (Slot::whole(folder.join(below)), Content::File(blob.clone()));
+                self.add(entry, slot, content, Form::Asset, acts).file = entry.file.with_file_name(below);
             }
         }
     }
@@ -216,10 +251,13 @@ impl Renderer<'_> {
                 continue;
             };
             for hook in &entry.item {
-                let (element, caveat) = dialect.encode(&entry.origin.name, hook);
+                let grant =
+                    SECRET.occurs_in(&hook.command).then(|| self.grant(entry, Definition::of_hook(hook)));
+                let call = grant.as_ref().map(|grant| grant.hook(self.scope, hook));
+                let (element, caveat) = dialect.encode(&entry.origin.name, call.as_ref().unwrap_or(hook));
                 caveat.into_iter().for_each(|reason| self.skip(entry, Loss::Reduced, reason));
                 let slot = Slot { path: path.clone(), part: Part::handler(event, &element) };
-                self.add(entry, slot, Content::Value(element), Form::Hook(dialect), true);
+                self.add(entry, slot, Content::Value(element), Form::Hook(dialect), true).grant = grant;
             }
         }
     }
@@ -248,10 +286,19 @@ impl Renderer<'_> {
         shared_file(self.scope, place, root)
     }
 
-    fn add<T>(&mut self, entry: &Entry<T>, slot: Slot, content: Content, form: Form, acts: bool) {
-        let (origin, file, agents) =
-            (entry.origin.clone(), entry.file.clone(), vec![self.agent.name.to_owned()]);
-        self.out.targets.push(Target { slot, content, origin, file, agents, form, acts });
+    fn add<T>(
+        &mut self,
+        entry: &Entry<T>,
+        slot: Slot,
+        content: Content,
+        form: Form,
+        acts: bool,
+    ) -> &mut Target {
+        let target =
+            Target::new(entry.origin.clone(), entry.file.clone(), self.agent.name, slot, content, form);
+        let index = self.out.targets.len();
+        self.out.targets.push(Target { acts, ..target });
+        &mut self.out.targets[index]
     }
 
     fn skip<T>(&mut self, entry: &Entry<T>, kind: Loss, reason: String) {

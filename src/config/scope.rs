@@ -9,9 +9,9 @@ use crate::agents::config::{self as agents, Level};
 use crate::error::{Context, Error, Result};
 use crate::files::{self, Access, Lock};
 use crate::machine::Machine;
+pub(super) use crate::vault::tree::STATE;
+use crate::vault::tree::{self, FOLDER};
 
-pub const FOLDER: &str = ".agentsync";
-pub(super) const STATE: &str = ".state";
 const RETIRED_MARKER: &str = ".agentsync.toml";
 
 #[derive(Clone, Debug)]
@@ -29,10 +29,8 @@ pub struct Scope {
 
 impl Scope {
     pub fn user(machine: &Machine) -> Self {
-        let redirected = machine.var("AGENTSYNC_TARGET_ROOT").map(|root| machine.cwd.join(root));
-        let root = real(redirected.as_ref().unwrap_or(&machine.home));
-        let tree =
-            real(&machine.var("AGENTSYNC_HOME").map_or_else(|| root.join(FOLDER), |it| machine.cwd.join(it)));
+        let redirected = machine.var(tree::HOME_VARIABLE);
+        let (root, tree) = (real(&tree::home(machine)), real(&tree::users(machine)));
         let homes = agents::movable(machine).map(|(usual, moved)| {
             (usual, real(&moved.filter(|_| redirected.is_none()).unwrap_or_else(|| root.join(usual))))
         });
@@ -113,10 +111,7 @@ impl Scope {
     }
 
     pub fn name(&self) -> &'static str {
-        match self.level {
-            Level::User => "user",
-            Level::Project => "project",
-        }
+        self.level.name()
     }
 
     /// A command line for this scope, quoted for a hint.
@@ -146,11 +141,10 @@ impl Scope {
     }
 
     pub(super) fn state(&self) -> PathBuf {
-        let key = xxh3_64(self.root.as_os_str().as_encoded_bytes());
-        self.states().join(format!("{}-{key:016x}", self.name()))
+        self.states().join(state_name(self.level, &self.root))
     }
 
-    fn states(&self) -> PathBuf {
+    pub(super) fn states(&self) -> PathBuf {
         self.user_tree.join(STATE).join("ridealong")
     }
 
@@ -166,6 +160,10 @@ impl Scope {
         }
         Lock::acquire(&self.state().join("lock"), self.patience)
     }
+}
+
+pub(super) fn state_name(level: Level, root: &Path) -> String {
+    format!("{}-{:016x}", level.name(), xxh3_64(root.as_os_str().as_encoded_bytes()))
 }
 
 /// `path` with the links resolved in as much of it as exists.

@@ -9,6 +9,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::Scope;
 use super::apply::Summary;
+use super::launch::Grants;
 use super::ledger::Ledger;
 use crate::files::{self, Access, Stamp};
 use crate::machine::Machine;
@@ -71,7 +72,8 @@ fn digest(
     for folder in scope.homes().chain([&scope.tree]) {
         hasher.update(folder.as_os_str().as_encoded_bytes());
     }
-    let ours = [machine.program.clone(), Ledger::path(scope)];
+    let ours =
+        [machine.program.clone(), Ledger::path(scope), Grants::path(machine, scope.level, &scope.root)];
     for (index, path) in ours.iter().chain(paths).enumerate() {
         let identity = fs::metadata(path).map(|metadata| identity(&metadata)).unwrap_or_default();
         if index >= ours.len() && !accept(path, identity[0]) {

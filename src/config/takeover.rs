@@ -41,7 +41,7 @@ pub fn records(scope: &Scope) -> BTreeMap<Slot, Record> {
         let Ok(Some(resolved)) = links.destination(&path) else { continue };
         for (part, content) in untouched(&resolved.path, pointer, &written.sha256).unwrap_or_default() {
             let origin = origin(written, &part);
-            let new = Record { agents: Vec::new(), origin, target: None, written: content.lenient_digest() };
+            let new = Record::taken_over(Vec::new(), origin, &content);
             records
                 .entry(Slot { path: resolved.path.clone(), part })
                 .or_insert(new)

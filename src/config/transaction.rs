@@ -7,19 +7,21 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use rayon::prelude::*;
 
-use super::Scope;
 use super::document::{Document, Scaffold};
 use super::history::{Checkpoint, Saved, SavedSlot};
 use super::ledger::{Ledger, Record};
 use super::slot::{Blob, Content, Part, Slot};
 use super::writer::{self, Guard};
+use super::{Scope, secrets};
 use crate::agents::config::Level;
 use crate::error::{Context, Error, Result};
+use crate::parallel;
 
 /// How often a shared file is read again because its agent wrote it meanwhile.
 const MAX_ATTEMPTS: usize = 100;
+/// Neighbours share a folder, which threads would queue for.
+const FILES_PER_BATCH: usize = 16;
 
 pub struct Change {
     pub slot: Slot,
@@ -56,6 +58,7 @@ impl Receipt {
 }
 
 /// All that happens to one file.
+#[derive(Clone)]
 struct Edit<'a> {
     path: &'a Path,
     changes: Vec<&'a Change>,
@@ -86,12 +89,12 @@ impl Transaction {
             let saved = edits.iter().map(|edit| (edit.saved(ledger), edit.before.as_ref())).collect();
             receipt.checkpoint = Some(Checkpoint::write(scope, time, command, saved)?);
         }
-        let written: Vec<_> = edits.par_iter_mut().map(|edit| self.write(scope, ledger, edit)).collect();
+        let written = parallel::map(&edits, FILES_PER_BATCH, |edit| self.write(scope, ledger, edit.clone()));
         let mut emptied = Vec::new();
-        for (edit, written) in edits.into_iter().zip(written) {
+        for (planned, written) in edits.iter().zip(written) {
             match written {
-                Err(fault) => receipt.faults.push(Error { file: Some(edit.path.to_owned()), ..fault }),
-                Ok(made) => {
+                Err(fault) => receipt.faults.push(Error { file: Some(planned.path.to_owned()), ..fault }),
+                Ok((edit, made)) => {
                     ledger.folders.extend(made);
                     emptied.extend(edit.after.is_none().then_some(edit.path));
                     edit.enter(ledger);
@@ -109,7 +112,7 @@ impl Transaction {
         let mut scaffold = ledger.scaffolds.get(path).cloned().unwrap_or_default();
         let restoration =
             self.restorations.get(path).filter(|it| it.expected == before.as_ref().map(Blob::digest));
-        let after = match (restoration, &changes[0].slot.part, &changes[0].content) {
+        let mut after = match (restoration, &changes[0].slot.part, &changes[0].content) {
             (Some(restoration), ..) => {
                 scaffold = restoration.scaffold.clone();
                 restoration.blob.clone()
@@ -120,11 +123,20 @@ impl Transaction {
             (None, Part::Whole, _) => None,
             (None, ..) => edit_shared(scope, path, before.as_ref(), &changes, &mut scaffold).at(path)?,
         };
+        if changes.iter().any(|change| change.record.as_ref().is_some_and(|record| record.holds_secret)) {
+            secrets::check_hidden_from_git(path)?;
+            after.iter_mut().for_each(|blob| blob.mode = secrets::PRIVATE_MODE);
+        }
         Ok(Edit { path, changes, before, after, scaffold })
     }
 
-    /// Returns the folders that it made.
-    fn write<'a>(&self, scope: &Scope, ledger: &Ledger, edit: &mut Edit<'a>) -> Result<Vec<PathBuf>> {
+    /// Returns what was done in the end, and the folders that it made.
+    fn write<'a>(
+        &self,
+        scope: &Scope,
+        ledger: &Ledger,
+        mut edit: Edit<'a>,
+    ) -> Result<(Edit<'a>, Vec<PathBuf>)> {
         let exact = self.restorations.contains_key(edit.path);
         for _ in 0..MAX_ATTEMPTS {
             let _guard = Guard::take(edit.path)?;
@@ -134,10 +146,10 @@ impl Transaction {
                 if again.slots_before()? != edit.slots_before()? {
                     break;
                 }
-                *edit = again;
+                edit = again;
             }
             match writer::swap(edit.path, edit.before.as_ref(), edit.after.as_ref(), exact)? {
-                Some(made) => return Ok(made),
+                Some(made) => return Ok((edit, made)),
                 None if edit.is_shared() => {}
                 None => break,
             }

@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::files;
 use crate::redact::{KnownSecrets, Redactor};
 use crate::settings::{self, Settings};
+use crate::vault;
 
 pub struct Screen<'a> {
     workspace: &'a Workspace<'a>,
@@ -19,7 +20,7 @@ pub struct Screen<'a> {
 }
 
 impl<'a> Screen<'a> {
-    /// Fails if the settings or an `.env` file cannot be read: a secret could slip through.
+    /// Fails if the settings, an `.env` file or a vault cannot be read: a secret could slip through.
     pub fn new(workspace: &'a Workspace<'a>, max_folders: usize) -> Result<Self> {
         let settings = Settings::load(workspace.root())?;
         let mut known = KnownSecrets::default();
@@ -28,6 +29,9 @@ impl<'a> Screen<'a> {
         for path in env_files::find(workspace, max_folders)?.iter().filter(|path| path.is_file()) {
             known.add_env_file(&files::read_text(path)?.unwrap_or_default());
         }
+        vault::in_use::secrets(workspace.machine, workspace.root())?
+            .iter()
+            .for_each(|(_, value)| known.add(value));
         let redactor = Redactor::new(&settings.redact, &known)
             .map_err(|error| error.at(workspace.root().join(settings::FILE_NAME)))?;
         Ok(Self {

@@ -21,6 +21,15 @@ pub enum Level {
     Project,
 }
 
+impl Level {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::User => "user",
+            Self::Project => "project",
+        }
+    }
+}
+
 /// A path below the home folder or the project root, and the dialect that is spoken there.
 #[derive(Clone, Copy)]
 pub struct Place<D> {

@@ -1,6 +1,9 @@
-//! References to environment variables: `${env:NAME}` in the source, and each agent's own spelling.
+//! References: `${env:NAME}` and `${secret:KEY}` in the source, and each agent's own spelling of a variable.
 
 use std::ops::Range;
+
+use crate::error::Result;
+use crate::vault;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Syntax {
@@ -12,9 +15,12 @@ pub enum Syntax {
     BraceEnv,
     /// `${{ secrets.NAME }}`
     Secrets,
+    /// `${secret:KEY}`, which no agent expands.
+    Vault,
 }
 
 pub const SOURCE: Syntax = Syntax::DollarEnv;
+pub const SECRET: Syntax = Syntax::Vault;
 
 /// Whether shells and agents take `name` for a variable's.
 pub fn is_name(name: &str) -> bool {
@@ -29,6 +35,7 @@ impl Syntax {
             Self::Dollar => ("${", "}"),
             Self::BraceEnv => ("{env:", "}"),
             Self::Secrets => ("${{ secrets.", " }}"),
+            Self::Vault => ("${secret:", "}"),
         }
     }
 
@@ -42,10 +49,16 @@ impl Syntax {
         let (open, close) = self.delimiters();
         text.match_indices(open).filter_map(move |(start, _)| {
             let rest = &text[start + open.len()..];
-            let (name, after) = rest.split_at(rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '_')?);
+            let (name, after) =
+                rest.split_at(rest.find(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c))?);
+            let is_valid = if self == Self::Vault { vault::is_key(name) } else { is_name(name) };
             let end = start + open.len() + name.len() + close.len();
-            (is_name(name) && after.starts_with(close)).then_some((start..end, name))
+            (is_valid && after.starts_with(close)).then_some((start..end, name))
         })
+    }
+
+    pub fn occurs_in(self, text: &str) -> bool {
+        self.find(text).next().is_some()
     }
 
     /// The name, if `text` is one reference and nothing else.
@@ -67,6 +80,36 @@ impl Syntax {
     pub fn translate(self, text: &str, to: Self) -> String {
         self.replace(text, |_, name| to.spell(name))
     }
+}
+
+pub enum Reference<'a> {
+    Secret(&'a str),
+    Variable(&'a str),
+    /// `${NAME}` or `${NAME:-default}`, which the source passes through.
+    Plain {
+        name: &'a str,
+        default: Option<&'a str>,
+    },
+}
+
+/// Replaces the references that `value` has a text for. It takes one pass, so no value is read for references.
+pub fn expand(text: &str, mut value: impl FnMut(Reference) -> Result<Option<String>>) -> Result<String> {
+    let (mut out, mut rest) = (String::with_capacity(text.len()), text);
+    while let Some(start) = rest.find("${") {
+        let Some(whole) = rest[start..].find('}').map(|end| &rest[start..=start + end]) else { break };
+        let inner = &whole[2..whole.len() - 1];
+        let (name, default) = inner.split_once(":-").map_or((inner, None), |(name, it)| (name, Some(it)));
+        let reference = (SECRET.whole(whole).map(Reference::Secret))
+            .or(SOURCE.whole(whole).map(Reference::Variable))
+            .or((is_name(name) && !inner.contains("${")).then_some(Reference::Plain { name, default }));
+        let (replacement, length) = match reference.map(&mut value).transpose()?.flatten() {
+            Some(replacement) => (replacement, whole.len()),
+            None => ("${".into(), 2),
+        };
+        out.extend([&rest[..start], &replacement]);
+        rest = &rest[start + length..];
+    }
+    Ok(out + rest)
 }
 
 /// A command whose references the shell expands, also where they stand in single quotes.

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use serde_json::json;
 
-use super::{AgentFilter, Context, DryRun, label};
+use super::{AgentFilter, Context, DryRun, diff, label};
 use crate::cli::ui::Ui;
 use crate::config::apply::{self, Action, Options, Outcome, Summary};
+use crate::config::capture::tokens::Tokens;
 use crate::config::render::{Loss, Skip};
-use crate::config::{Checked, Scope};
+use crate::config::{Checked, Scope, Source};
 use crate::error::Error;
 use crate::words::count;
 
@@ -40,7 +41,11 @@ pub fn run(args: &Args, context: &Context) -> Checked<()> {
     if args.json {
         let step = |step: &apply::Step| json!({ "path": step.slot.path, "pointer": step.slot.pointer(), "class": step.class, "action": step.action });
         let steps: Vec<_> = steps.iter().map(step).collect();
-        ui.json(&json!({ "steps": steps, "coverage": summary.coverage, "skips": summary.skips, "checkpoint": checkpoint }));
+        ui.json(&json!({ "steps": steps, "coverage": summary.coverage, "skips": summary.skips, "checkpoint": checkpoint, "approved": outcome.approved.iter().map(|it| &it.after.origin).collect::<Vec<_>>() }));
+    } else if !outcome.approved.is_empty() {
+        let source = Source::default();
+        let tokens = Tokens::new(context.machine, &scope, &source)?;
+        outcome.approved.iter().for_each(|news| ui.line(diff::definition(&tokens, news)));
     }
     report_steps(
         ui,
@@ -98,7 +103,7 @@ pub fn report_steps(ui: &Ui, scope: &Scope, outcome: &Outcome, list: bool) {
 pub fn totals(outcome: &Outcome, dry_run: bool) -> String {
     let done = |action| outcome.steps.iter().filter(move |step| step.action == action);
     let (written, removed) = (done(Action::Write).count(), done(Action::Remove).count());
-    if written + removed + done(Action::Keep).count() + outcome.faults.len() == 0 {
+    if written + removed + done(Action::Keep).count() + outcome.faults.len() + outcome.approved.len() == 0 {
         return format!("up to date: {} ops, no changes", outcome.summary.slots);
     }
     let keys = done(Action::Remove).filter(|step| step.slot.pointer().is_some()).count();

@@ -35,7 +35,7 @@ fn components(context: &Context, scope: &Scope) -> Checked<usize> {
         let hint = format!("{} creates it", scope.command("agent add NAME"));
         return Err(Error::new("it is missing").at(manifest).hint(hint).into());
     }
-    let source = Source::load(scope)?;
+    let source = Source::load(context.machine, scope)?;
     source.manifest.enabled(scope)?;
     let is_offline = context.machine.var("AGENTSYNC_ALLOW_OFFLINE_VERIFY") == Some("1");
     let unset = if is_offline { Vec::new() } else { health::unset_variables(context.machine, &source) };

@@ -9,8 +9,9 @@ use similar::TextDiff;
 
 use super::{AgentFilter, Context, label};
 use crate::config::capture::tokens::Tokens;
+use crate::config::launch::News;
 use crate::config::plan::Item;
-use crate::config::{Checked, Content, Plan, Scope};
+use crate::config::{Blob, Checked, Content, Plan, Scope, secrets};
 use crate::error::Error;
 
 /// Show how destinations differ from the source, with credentials masked
@@ -39,7 +40,7 @@ struct Hunk<'a> {
 
 pub fn run(args: &Args, context: &Context) -> Checked<bool> {
     let scope = context.scope()?;
-    let (source, plan) = Plan::load(&scope, &args.filter.agents)?;
+    let (source, plan) = Plan::load(context.machine, &scope, &args.filter.agents)?;
     let mut items: Vec<_> = match &args.path {
         Some(path) => plan.under(&scope, &context.machine.cwd.join(path)).collect(),
         None => plan.items.iter().collect(),
@@ -48,15 +49,18 @@ pub fn run(args: &Args, context: &Context) -> Checked<bool> {
         let hint = format!("{} lists the destinations", scope.command("status --verbose"));
         return Err(Error::new("nothing is rendered there").at(path).hint(hint).into());
     }
+    let news: Vec<_> =
+        plan.unapproved.iter().filter(|it| items.iter().any(|item| item.origin == it.after.origin)).collect();
     items.retain(|item| item.needs_attention());
     let tokens = Tokens::new(context.machine, &scope, &source)?;
     if args.json {
         context
             .ui
             .json(&json!({ "hunks": items.iter().map(|item| hunk(&tokens, item)).collect::<Vec<_>>() }));
-    } else if items.is_empty() {
+    } else if items.is_empty() && news.is_empty() {
         context.ui.line("no diff");
     } else {
+        news.iter().for_each(|news| context.ui.line(definition(&tokens, news)));
         items.iter().for_each(|item| context.ui.line(unified(&scope, &tokens, item)));
     }
     context.report(&plan.faults);
@@ -66,8 +70,20 @@ pub fn run(args: &Args, context: &Context) -> Checked<bool> {
 fn hunk<'a>(tokens: &Tokens, item: &'a Item) -> Hunk<'a> {
     let show = |content: Option<&Content>| content.map(|content| tokens.mask(content)).unwrap_or_default();
     let (source, dest) =
-        (show(item.target.as_ref().map(|target| &target.content)), show(item.found.as_ref()));
+        (show(item.target.as_ref().map(|target| &target.content)), show(secrets::concealed(item).as_ref()));
     Hunk { path: &item.slot.path, pointer: item.slot.pointer(), source, dest }
+}
+
+/// What the launcher is to start, against what it started before.
+pub fn definition(tokens: &Tokens, News { before, after }: &News) -> String {
+    let [old, new] = [before.as_ref(), Some(after)].map(|grant| {
+        grant.map(|grant| tokens.mask(&Content::File(Blob::new(grant.describe())))).unwrap_or_default()
+    });
+    let diff = TextDiff::from_lines(&old, &new);
+    let lines =
+        diff.iter_all_changes().map(|change| format!("\n  {} {}", change.tag(), change.value().trim_end()));
+    let state = if before.is_some() { "changed" } else { "new" };
+    format!("{} is {state}, and starts through ridealong:{}", after.origin, lines.collect::<String>())
 }
 
 pub fn unified(scope: &Scope, tokens: &Tokens, item: &Item) -> String {

@@ -34,7 +34,7 @@ pub fn run(args: &Args, context: &Context) -> Checked<()> {
         |below| Scope::user(context.machine).root.join(below),
     );
     let scope = infer_scope(context, &path)?;
-    let (source, plan) = Plan::load(&scope, &[])?;
+    let (source, plan) = Plan::load(context.machine, &scope, &[])?;
     let layers = status::layers(context, &scope, &source);
     let is_asked = |slot: &Slot| match (&pointer, slot.pointer()) {
         (Some(asked), Some(own)) => Path::new(asked).starts_with(&own) || Path::new(&own).starts_with(asked),

@@ -21,7 +21,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, kind: Kind, context: &Context) -> Checked<()> {
-    let files = Source::load(&context.scope()?)?.files();
+    let files = Source::load(context.machine, &context.scope()?)?.files();
     let listed = files.iter().filter(|(origin, _)| origin.kind == kind);
     if args.json {
         context.ui.json(

@@ -95,14 +95,14 @@ fn add(args: Add, context: &Context) -> Checked<()> {
         agents: args.agents.iter().map(|name| name.trim().to_owned()).collect(),
         ..Server::default()
     };
-    let source = Source::load(&scope).unwrap_or_default();
+    let source = Source::load(context.machine, &scope).unwrap_or_default();
     let mut tokens = Tokens::new(context.machine, &scope, &source)?;
     if scope.level == Level::Project {
         tokens.replace_in_server(
             &Origin { kind: Kind::Mcp, name: id.clone() },
             &Server::default(),
             &mut server,
-        );
+        )?;
     }
     context.save(
         &scope,

@@ -12,6 +12,7 @@ mod mcp;
 mod reconcile;
 mod revert;
 mod scope;
+mod secret;
 mod status;
 
 use std::process::ExitCode;
@@ -88,8 +89,11 @@ enum Command {
     Version,
     #[command(hide = true)]
     Completion(completions::Args),
-    #[command(hide = true, aliases = ["secrets", "plugin", "marketplace", "update"])]
-    Secret {
+    /// Keep secrets in an encrypted vault
+    #[command(subcommand, visible_alias = "secrets")]
+    Secret(secret::Command),
+    #[command(hide = true, aliases = ["marketplace", "update"])]
+    Plugin {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         _rest: Vec<String>,
     },
@@ -164,8 +168,9 @@ fn dispatch(command: Command, context: &Context) -> Checked<bool> {
         Command::Migrate(migration) => init::migrate(&migration, context)?,
         Command::Version => context.ui.line(concat!("ridealong ", env!("CARGO_PKG_VERSION"))),
         Command::Completion(args) => _ = completions::run(&args, context.ui)?,
-        Command::Secret { .. } => {
-            let error = unsupported("the vault, plugins and marketplaces");
+        Command::Secret(command) => secret::run(command, context)?,
+        Command::Plugin { .. } => {
+            let error = unsupported("plugins and marketplaces");
             return Err(error
                 .hint("use `${env:NAME}` for a secret, and each agent's own commands for plugins")
                 .into());

@@ -29,7 +29,10 @@ pub struct Args {
 
 pub fn run(args: &Args, context: &Context) -> Checked<()> {
     let (scope, ui) = (context.scope()?, context.ui);
-    let (source, plan) = Plan::load(&scope, &args.filter.agents)?;
+    let (source, mut plan) = Plan::load(context.machine, &scope, &args.filter.agents)?;
+    if reconcile::open_items(&plan).any(|item| item.holds_secret) {
+        plan.resolve(context.machine, &source)?;
+    }
     context.report(&plan.faults);
     let items: Vec<_> = reconcile::open_items(&plan).collect();
     if items.is_empty() {

@@ -40,7 +40,7 @@ pub fn run(args: &Args, context: &Context) -> Checked<bool> {
         return Ok(false);
     }
     let scope = context.scope()?;
-    let (source, plan) = Plan::load(&scope, &args.filter.agents)?;
+    let (source, plan) = Plan::load(context.machine, &scope, &args.filter.agents)?;
     let layers = layers(context, &scope, &source);
     if args.json {
         let row = |item| {
@@ -104,12 +104,15 @@ fn print(context: &Context, scope: &Scope, plan: &Plan, layers: &[Layer]) {
             ui.line(format!("  {:<30} {}", layer.origin.to_string(), describe(layer.effect)))
         });
     }
+    for news in &plan.unapproved {
+        ui.line(format!("{} does not start until you apply it here", news.after.origin));
+    }
     let open = || plan.items.iter().filter(|item| item.needs_attention());
     if plan.agents.is_empty() {
         ui.note(format!("no agents are enabled; run {}", scope.command("agent add NAME")));
     } else if open().any(|item| item.class.is_hand_made()) {
         ui.note(format!("Next: {}, then {}.", scope.command("diff"), scope.command("reconcile")));
-    } else if open().next().is_some() {
+    } else if open().next().is_some() || !plan.unapproved.is_empty() {
         ui.note(format!("Next: {}.", scope.command("apply")));
     }
 }

@@ -45,7 +45,7 @@ pub struct Outcome {
 
 pub fn import(machine: &Machine, scope: &Scope, selector: &Selector, dry_run: bool) -> Checked<Outcome> {
     let _lock = (!dry_run).then(|| scope.lock()).transpose()?;
-    let (source, mut ledger) = (Source::load(scope)?, Ledger::load(scope)?);
+    let (source, mut ledger) = (Source::load(machine, scope)?, Ledger::load(scope)?);
     let kinds = selector.kind.map_or(Kind::ALL.into(), |kind| vec![kind]);
     let Survey { mut found, faults, left, .. } = Survey::of(scope, &source, selector.agent, &kinds);
     let mut outcome = Outcome { faults, left, ..Outcome::default() };
@@ -104,7 +104,7 @@ pub fn import(machine: &Machine, scope: &Scope, selector: &Selector, dry_run: bo
             Transaction { changes: capture.changes(&[selector.agent.name.into()]), ..Transaction::default() };
         let receipt = transaction.commit(scope, &mut ledger, machine.now, "import")?;
         if receipt.faults.is_empty() {
-            adopt(scope, selector.agent, &owned, &mut ledger, receipt.checkpoint)?;
+            adopt(machine, scope, selector.agent, &owned, &mut ledger, receipt.checkpoint)?;
         }
         outcome.faults.extend(receipt.faults);
     }
@@ -136,25 +136,23 @@ fn rendered_for(
 
 /// Records the agent's files as ours, but only where the source will keep them: the others would count as orphans.
 fn adopt(
+    machine: &Machine,
     scope: &Scope,
     agent: &'static Profile,
     owned: &[&Target],
     ledger: &mut Ledger,
     checkpoint: Option<u32>,
 ) -> Checked<()> {
-    let rendered = rendered_for(scope, &Source::load(scope)?, agent, ledger)?;
+    let rendered = rendered_for(scope, &Source::load(machine, scope)?, agent, ledger)?;
     let mut adopted = Vec::new();
     // A hook whose token became a reference is a new handler, and the old one has to go.
     for native in
         owned.iter().filter(|native| rendered.contains_key(&native.slot) || native.origin.kind == Kind::Hook)
     {
         let agents = ledger.records.get(&native.slot).map_or(&native.agents, |record| &record.agents).clone();
-        let record = Record {
-            agents,
-            origin: native.origin.clone(),
-            target: None,
-            written: native.content.lenient_digest(),
-        };
+        let holds_secret = ledger.records.get(&native.slot).is_some_and(|record| record.holds_secret);
+        let record =
+            Record { holds_secret, ..Record::taken_over(agents, native.origin.clone(), &native.content) };
         adopted.push((native.slot.clone(), record));
     }
     Ok(ledger.adopt(scope, adopted, checkpoint)?)

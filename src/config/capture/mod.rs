@@ -18,7 +18,7 @@ use super::render::Target;
 use super::slot::{Blob, Content, Kind, Origin, Slot};
 use super::source::{self, Entry, Walk, memory};
 use super::transaction::Change;
-use super::{Scope, Source};
+use super::{Scope, Source, launch};
 use crate::agents::config::hook::Hook;
 use crate::agents::config::language;
 use crate::agents::config::server::Server;
@@ -70,6 +70,13 @@ impl<'a> Capture<'a> {
         let ours =
             find(if is_language { &self.source.languages } else { &self.source.servers }, &native.origin);
         let old = ours.cloned().unwrap_or_default();
+        let is_call = |server: &Server| launch::is_call([&server.command].into_iter().chain(&server.args));
+        let starts = |server: &Server| launch::Definition::of_server(server);
+        if (is_call(&theirs) || base.as_ref().is_some_and(is_call))
+            && base.as_ref().map(starts) != Some(starts(&theirs))
+        {
+            return Err(launched(native));
+        }
         // No agent's file says whom a server is for.
         let base = base.unwrap_or_else(|| Server { agents: Vec::new(), enabled: None, ..old.clone() });
         let mut new: Server =
@@ -77,7 +84,7 @@ impl<'a> Capture<'a> {
         if is_language {
             language::settle_extensions(&old, &mut new);
         }
-        self.tokens.replace_in_server(&native.origin, &old, &mut new);
+        self.tokens.replace_in_server(&native.origin, &old, &mut new)?;
         source::check_server(&new)?;
         let mut document = Document::read(&native.file)?;
         document.change(&["server"], &old.table(), &new.table())?;
@@ -85,6 +92,9 @@ impl<'a> Capture<'a> {
     }
 
     fn hook(&mut self, native: &Target, base: Option<Hook>, mut theirs: Hook) -> Result<()> {
+        if launch::is_call(theirs.command.split(' ')) {
+            return Err(launched(native));
+        }
         // The hooks of one event share a file, so each builds on the last.
         let staged = self.files.get(&native.file).cloned();
         let mut document =
@@ -212,6 +222,11 @@ impl<'a> Capture<'a> {
         };
         self.files.iter().map(change).collect()
     }
+}
+
+fn launched(native: &Target) -> Error {
+    Error::new("it is started through ridealong, so only the source says what it runs")
+        .hint(format!("edit {}", native.file.display()))
 }
 
 fn find<'a, T>(entries: &'a [Entry<T>], origin: &Origin) -> Option<&'a T> {

@@ -187,15 +187,7 @@ impl<'a> Survey<'a> {
 
     fn add(&mut self, origin: Origin, slot: Slot, content: Content, form: Form) {
         let file = self.known.get(&origin).cloned().unwrap_or_else(|| self.new_file(&origin));
-        self.found.push(Target {
-            slot,
-            content,
-            origin,
-            file,
-            agents: vec![self.agent.name.into()],
-            form,
-            acts: false,
-        });
+        self.found.push(Target::new(origin, file, self.agent.name, slot, content, form));
     }
 
     fn new_file(&self, Origin { kind, name }: &Origin) -> PathBuf {

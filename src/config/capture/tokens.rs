@@ -6,12 +6,13 @@ use std::ops::Range;
 use serde::Serialize;
 
 use crate::agents::config::server::{self, Server};
-use crate::agents::config::variables::{self, SOURCE};
+use crate::agents::config::variables::{self, Reference, SECRET, SOURCE};
 use crate::config::{Content, Origin, Scope, Source};
 use crate::error::{Error, Result};
 use crate::machine::Machine;
 use crate::redact::{KnownSecrets, Redactor};
 use crate::settings::Settings;
+use crate::vault::{Store, in_use};
 
 /// A shorter value would be found everywhere.
 const MIN_MASKED: usize = 6;
@@ -29,6 +30,8 @@ pub struct Tokens<'a> {
     redactor: Redactor,
     /// The variables that the source refers to, and who does.
     users: Vec<(String, &'a Origin)>,
+    /// The vaults' keys and values, the longest value first.
+    secrets: Vec<(String, String)>,
     /// The variables named in this run, and the literal that each stands for.
     named: BTreeMap<String, String>,
     pub replaced: Vec<Replaced>,
@@ -38,11 +41,18 @@ impl<'a> Tokens<'a> {
     pub fn new(machine: &'a Machine, scope: &Scope, source: &'a Source) -> Result<Self> {
         let mut known = KnownSecrets::default();
         known.add_environment(&machine.vars);
+        // What cannot be read is not known, and the commands that need a vault say why.
+        let mut secrets = in_use::secrets(machine, &scope.root).unwrap_or_default();
+        let keys = source.references(SECRET).into_iter().filter(|_| source.stores == [Store::Env]);
+        secrets.extend(keys.filter_map(|(key, _)| machine.var(&key).map(|value| (key, value.to_owned()))));
+        secrets.sort_by_key(|(_, value)| std::cmp::Reverse(value.len()));
+        secrets.iter().for_each(|(_, value)| known.add(value));
         let redactor = Redactor::new(&Settings::load(&scope.root)?.redact, &known)?;
         Ok(Self {
             machine,
             redactor,
-            users: source.variables(),
+            users: source.references(SOURCE),
+            secrets,
             named: BTreeMap::new(),
             replaced: Vec::new(),
         })
@@ -56,7 +66,7 @@ impl<'a> Tokens<'a> {
                     *text = text.replace(value, &format!("[value of {name}]"));
                 }
             }
-            *text = self.blank(key, text, "[redacted]");
+            *text = self.blank(key, &self.with_references(text), "[redacted]");
         };
         match content.clone() {
             Content::Value(mut value) => {
@@ -69,6 +79,24 @@ impl<'a> Tokens<'a> {
                 text
             }
         }
+    }
+
+    /// `text` with a reference in place of each value of a vault.
+    fn with_references(&self, text: &str) -> String {
+        let long = self.secrets.iter().filter(|(_, value)| value.len() >= MIN_MASKED);
+        match long.into_iter().find_map(|(key, value)| Some((key, text.split_once(value.as_str())?))) {
+            Some((key, (before, after))) => {
+                self.with_references(before) + &SECRET.spell(key) + &self.with_references(after)
+            }
+            None => text.to_owned(),
+        }
+    }
+
+    /// `template` as it is written to a destination, if its secrets are known.
+    fn filled(&self, template: &str) -> Option<String> {
+        let value = |key: &str| self.secrets.iter().find(|(known, _)| known == key).map(|(_, it)| it.clone());
+        variables::expand(template, |it| Ok(if let Reference::Secret(key) = it { value(key) } else { None }))
+            .ok()
     }
 
     fn blank(&self, key: &str, text: &str, with: &str) -> String {
@@ -84,12 +112,16 @@ impl<'a> Tokens<'a> {
         Err(Error::new(cause).hint("take the credential out, then run the command again"))
     }
 
-    pub fn replace_in_server(&mut self, origin: &Origin, old: &Server, new: &mut Server) {
+    pub fn replace_in_server(&mut self, origin: &Origin, old: &Server, new: &mut Server) -> Result<()> {
         let mut earlier = Vec::new();
         old.clone().visit(&mut |key, text| earlier.push((key.to_owned(), text.clone())));
         new.visit(&mut |key, text| {
             if earlier.iter().any(|(_, was)| was == text) {
                 return;
+            }
+            let mut secret = earlier.iter().map(|(_, was)| was).filter(|was| SECRET.occurs_in(was));
+            if let Some(template) = secret.find(|was| self.filled(was).as_ref() == Some(text)) {
+                return *text = template.clone();
             }
             let templates =
                 earlier.iter().filter(|(was_key, was)| was_key == key && SOURCE.find(was).next().is_some());
@@ -98,6 +130,13 @@ impl<'a> Tokens<'a> {
                 None => self.replace(origin, key, text),
             };
         });
+        // What stands in its place may be an older value, which nothing would recognise.
+        let kept = new.references(SECRET);
+        match old.references(SECRET).into_iter().find(|key| !kept.contains(key)) {
+            Some(key) => Err(Error::new(format!("the place of {} holds something else", SECRET.spell(&key)))
+                .hint(format!("run `ridealong config secret set {key}`, or edit the source"))),
+            None => Ok(()),
+        }
     }
 
     /// Whether `text` is `template` with a value where the reference was: the variable's own, or any credential.
@@ -114,7 +153,8 @@ impl<'a> Tokens<'a> {
 
     /// `text` with a reference in place of each credential. `key` is the name or the flag that it goes by.
     pub(super) fn replace(&mut self, origin: &Origin, key: &str, text: &str) -> String {
-        let mut out = text.to_owned();
+        let text = &self.with_references(text);
+        let mut out = text.clone();
         for range in self.literals(key, text).into_iter().rev() {
             let variable = self.name(origin, key, &text[range.clone()], range.len() == text.len());
             out.replace_range(range, &SOURCE.spell(&variable));
@@ -131,7 +171,9 @@ impl<'a> Tokens<'a> {
             ["=", ": ", " "].map(|gap| format!("run {key}{gap}")).into()
         };
         let is_reference = |range: &Range<usize>| {
-            text[range.clone()].contains("{env:") || text[range.clone()].contains("${")
+            text[range.clone()].contains("{env:")
+                || text[range.clone()].contains("${")
+                || SECRET.find(text).any(|(at, _)| at.start < range.end && range.start < at.end)
         };
         let found = leads.iter().map(|lead| {
             let ranges = self

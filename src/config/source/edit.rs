@@ -27,7 +27,10 @@ impl Edit {
         files::write(real.as_ref().unwrap_or(&self.path), text.as_bytes(), Access::Shared)
     }
 
-    fn of(path: PathBuf, change: impl FnOnce(&mut Document) -> Result<()>) -> Result<Self> {
+    pub(in crate::config) fn of(
+        path: PathBuf,
+        change: impl FnOnce(&mut Document) -> Result<()>,
+    ) -> Result<Self> {
         let mut document = Document::parse(&files::read_verbatim(&path)?.unwrap_or_default()).at(&path)?;
         change(&mut document).at(&path)?;
         Ok(Self { path, text: Some(document.text()) })

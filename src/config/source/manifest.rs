@@ -9,8 +9,9 @@ use super::walk::Walk;
 use crate::agents::config::{self as agents, Level, PROFILES, Profile};
 use crate::config::Scope;
 use crate::error::{Context, Error, Result};
-
-pub const FILE: &str = "agentsync.toml";
+use crate::machine::Machine;
+use crate::vault;
+pub use crate::vault::tree::MANIFEST as FILE;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -18,7 +19,7 @@ pub struct Manifest {
     pub agents: BTreeMap<String, Declared>,
     memory: Memory,
     pub updates: Updates,
-    pub secrets: Secrets,
+    secrets: vault::Settings,
     pub destination_directory_git_backup: GitBackup,
 }
 
@@ -41,16 +42,6 @@ struct Memory {
 pub struct Updates {
     pub default_mode: String,
     pub default_interval: String,
-}
-
-/// For the vault; accepted so that existing trees load.
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Secrets {
-    pub backend: String,
-    pub file: String,
-    pub recipient: String,
-    pub identity_file: String,
 }
 
 /// Has no effect, since checkpoints are always kept; accepted so that existing trees load.
@@ -82,6 +73,16 @@ impl Manifest {
             manifest.memory = users.unwrap_or_default().memory;
         }
         Ok(manifest)
+    }
+
+    /// Where the tree's secrets are looked up.
+    pub(super) fn stores(&self, machine: &Machine, scope: &Scope) -> Result<Vec<vault::Store>> {
+        Ok(match scope.level {
+            Level::User => self.secrets.stores(machine),
+            Level::Project => {
+                self.secrets.stores_over(machine, &scope.tree, &vault::Settings::read(&scope.user_tree)?)
+            }
+        })
     }
 
     pub(super) fn has_banner(&self) -> bool {

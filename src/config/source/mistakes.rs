@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use super::manifest::agent;
 use crate::agents::config::hook::{self, Hook};
 use crate::agents::config::server::{Server, Transport};
-use crate::agents::config::variables::SOURCE;
+use crate::agents::config::variables::{SECRET, SOURCE};
 use crate::error::{Error, Result};
 use crate::files;
 
@@ -114,7 +114,7 @@ pub fn check_hooks(text: &str, event: &str, hooks: &[Hook]) -> Result<()> {
     Ok(())
 }
 
-/// Refuses `${secret:…}`, and whatever only looks like `${env:NAME}`, which would reach an agent as plain text.
+/// Refuses whatever only looks like a reference, which would reach an agent as plain text.
 fn check_references(text: &str, value: &str) -> Result<()> {
     for (start, _) in value.match_indices("${") {
         let rest = &value[start..];
@@ -123,7 +123,10 @@ fn check_references(text: &str, value: &str) -> Result<()> {
         let Some((kind, name)) = reference[2..].split_once(':') else { continue };
         let error = match kind.trim().to_lowercase().as_str() {
             _ if name.starts_with(['-', '=', '?', '+']) => continue,
-            "secret" => unsupported("`${secret:…}`").hint("write `${env:NAME}`, and set that variable"),
+            "secret" | "secrets" if SECRET.whole(reference).is_none() => {
+                Error::new(format!("`{reference}` is not a reference"))
+                    .hint("write `${secret:KEY}`, with only letters, digits, `_`, `-` and `.` in the key")
+            }
             "env" if SOURCE.whole(reference).is_none() => {
                 Error::new(format!("`{reference}` is not a reference"))
                     .hint("write `${env:NAME}`, with only letters, digits and `_` in the name")

@@ -12,14 +12,17 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use super::launch::Definition;
 use super::slot::{Blob, Kind, Origin};
 use super::{Checked, Scope};
 use crate::agents::config::hook::Hook;
 use crate::agents::config::prompt;
 use crate::agents::config::server::Server;
-use crate::agents::config::variables::SOURCE;
+use crate::agents::config::variables::{SECRET, Syntax};
 use crate::error::{Context, Error, Result};
-use crate::files::front_matter::Page;
+use crate::files::{self, front_matter::Page};
+use crate::machine::Machine;
+use crate::vault::Store;
 pub use manifest::{FILE as MANIFEST, Manifest, agent, select};
 pub use mistakes::{check_hook, check_name, check_server, suggest, unsupported};
 pub(super) use walk::Walk;
@@ -54,6 +57,8 @@ pub struct Source {
     pub hooks: Vec<Entry<Vec<Hook>>>,
     /// With its fragments in place and its banner.
     pub memory: Option<Entry<String>>,
+    /// Where its secrets are looked up; nowhere if it refers to none.
+    pub stores: Vec<Store>,
     /// Every file and folder that was read or looked for.
     pub(super) read: Vec<PathBuf>,
 }
@@ -72,7 +77,7 @@ struct HookFile {
 }
 
 impl Source {
-    pub fn load(scope: &Scope) -> Checked<Self> {
+    pub fn load(machine: &Machine, scope: &Scope) -> Checked<Self> {
         let mut loader = Loader { scope, walk: Walk::new(&scope.tree), mistakes: Vec::new() };
         let manifest = Manifest::load(scope, &mut loader.walk);
         let manifest = loader.note(manifest).unwrap_or_default();
@@ -85,7 +90,7 @@ impl Source {
             mistakes::check_hooks(text, event, &hook).map(|()| hook)
         };
         let page = |_: &str, text: &str| Page::parse(text);
-        let source = Self {
+        let mut source = Self {
             servers: loader.entries(Kind::Mcp, &[], "toml", server),
             languages: loader.entries(Kind::Lsp, &[], "toml", server),
             skills: loader.skills(),
@@ -94,9 +99,18 @@ impl Source {
             hooks: loader.entries(Kind::Hook, &[], "toml", hooks),
             memory: loader.memory(manifest.has_banner()),
             manifest,
-            read: Vec::new(),
+            ..Self::default()
         };
         loader.refuse_plugins();
+        if !source.references(SECRET).is_empty() {
+            source.stores = loader.note(source.manifest.stores(machine, scope)).unwrap_or_default();
+            loader.walk.read.extend([scope.user_tree.join(MANIFEST), scope.tree.join("secrets")]);
+            for store in &source.stores {
+                if let Store::Age(file) = store {
+                    loader.walk.read.extend([&file.path].into_iter().chain(&file.identity).cloned());
+                }
+            }
+        }
         if loader.mistakes.is_empty() {
             Ok(Self { read: loader.walk.read, ..source })
         } else {
@@ -104,16 +118,16 @@ impl Source {
         }
     }
 
-    /// Each environment variable that is referred to, and by what.
-    pub fn variables(&self) -> Vec<(String, &Origin)> {
+    /// Each variable, or each key, that is referred to, and by what.
+    pub fn references(&self, syntax: Syntax) -> Vec<(String, &Origin)> {
         let mut found = Vec::new();
         for entry in
             self.servers.iter().chain(&self.languages).filter(|entry| entry.item.enabled != Some(false))
         {
-            found.extend(entry.item.variables().into_iter().map(|name| (name, &entry.origin)));
+            found.extend(entry.item.references(syntax).into_iter().map(|name| (name, &entry.origin)));
         }
         for entry in &self.hooks {
-            let references = entry.item.iter().flat_map(|hook| SOURCE.find(&hook.command));
+            let references = entry.item.iter().flat_map(|hook| syntax.find(&hook.command));
             found.extend(references.map(|(_, name)| (name.to_owned(), &entry.origin)));
         }
         found.sort();
@@ -208,6 +222,19 @@ impl Loader<'_> {
             );
         }
     }
+}
+
+/// What one source file would start; nothing if it is gone or wrong.
+pub(super) fn definitions(kind: Kind, file: &Path) -> Vec<Definition> {
+    let read = || {
+        Some(match kind {
+            Kind::Hook => {
+                files::read_toml::<HookFile>(file).ok()??.hook.iter().map(Definition::of_hook).collect()
+            }
+            _ => vec![Definition::of_server(&files::read_toml::<ServerFile>(file).ok()??.server)],
+        })
+    };
+    read().unwrap_or_default()
 }
 
 pub(super) fn is_skill_file(below: &Path) -> bool {

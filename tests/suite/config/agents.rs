@@ -31,7 +31,7 @@ fn all_31_agents_render_together_in_both_scopes() {
 fn servers_take_each_agents_shape_and_variable_syntax() {
     let tree = Tree::project("claude codex copilot cursor gemini opencode roo continue zed");
     tree.fill();
-    tree.config("apply").says("dropped mcp files: the agent cannot expand ${env:FILES_KEY}");
+    tree.config("apply").says("dropped mcp web: the agent cannot expand ${env:WEB_KEY}");
     let (args, url) = (json!(["--root", "."]), "https://example.com/mcp");
     let bearer = |reference: &str| json!({ "Authorization": format!("Bearer {reference}") });
     assert_eq!(
@@ -69,7 +69,7 @@ fn servers_take_each_agents_shape_and_variable_syntax() {
     assert_eq!(tree.json(".vscode/mcp.json")["servers"]["files"]["type"], "stdio");
     assert_eq!(tree.json(".roo/mcp.json")["mcpServers"]["web"]["type"], "streamable-http");
     assert!(tree.read(".continue/mcpServers/web.yaml").contains("Bearer ${{ secrets.WEB_KEY }}"));
-    assert!(!tree.has(".zed"));
+    assert_eq!(tree.json(".zed/settings.json")["context_servers"]["files"]["command"], "ridealong");
 }
 
 #[test]

@@ -27,9 +27,9 @@ fn each_mistake_has_its_file_its_line_and_a_way_out() {
         ),
         (
             "mcp/f.toml",
-            "[server]\ncommand = \"x\"\nargs = [\"${secret:k}\"]\n",
-            "f.toml:3: ridealong does not support",
-            "set that",
+            "[server]\ncommand = \"x\"\nargs = [\"${secret: k}\"]\n",
+            "f.toml:3: `${secret: k}` is not a",
+            "${secret:KEY}",
         ),
         ("mcp/g.toml", "[server]\ntype = \"sse\"\n", "g.toml:1: a remote server needs", "`url`"),
         ("mcp/h..i.toml", "[server]\ncommand = \"x\"\n", "cannot be a name", "use no"),

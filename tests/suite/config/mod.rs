@@ -4,10 +4,14 @@ mod agents;
 mod apply;
 mod capture;
 mod commands;
+#[cfg(unix)]
+mod launch;
 mod laws;
 mod mistakes;
 mod pulled;
 mod scopes;
+#[cfg(unix)]
+mod secrets;
 mod takeover;
 
 use std::ops::Deref;

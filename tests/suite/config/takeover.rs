@@ -71,11 +71,11 @@ fn its_state_says_what_may_be_updated_and_removed() {
 #[test]
 fn a_working_server_that_cannot_be_rendered_stays() {
     let tree = Tree::user("codex");
-    tree.server("a", "command = \"a\"\nenv = { K = \"${env:OTHER}\" }");
-    let theirs = "[mcp_servers.a]\ncommand = 'a'\nenv = { K = 'plain' }\n";
+    tree.server("a", "url = \"https://${env:HOST}\"");
+    let theirs = "[mcp_servers.a]\nurl = 'https://example.com'\n";
     tree.write(".codex/config.toml", theirs);
     let written =
-        json!({ "sha256": sha(r#"{"command":"a","env":{"K":"plain"}}"#), "source_id": "mcp/* (multiple)" });
+        json!({ "sha256": sha(r#"{"url":"https://example.com"}"#), "source_id": "mcp/* (multiple)" });
     let state = json!({ "keys": { "codex:user::${HOME}/.codex/config.toml:/mcp_servers/a": written } });
     tree.source(".state/targets.json", state.to_string());
     tree.config("apply").says("dropped mcp a");

@@ -6,7 +6,7 @@ use super::{Cli, machine};
 use crate::support::{Checkout, World};
 
 /// An MCP server that notes the variable it was started with, and answers every request with no tools.
-const SERVER: &str = r#"printf %s "$ORCHARD_KEY" > "$1"
+pub const SERVER: &str = r#"printf %s "$ORCHARD_KEY" > "$1"
 while read -r line; do
   id=$(printf %s "$line" | sed -n 's/.*"id": *\("[^"]*"\|[0-9][0-9]*\).*/\1/p')
   [ -n "$id" ] || continue

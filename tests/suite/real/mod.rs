@@ -11,6 +11,7 @@ mod chats;
 mod config;
 mod remind;
 mod smoke;
+mod vault;
 
 pub use cli::{Cli, Step};
 pub use sealed::{machine, settle};

@@ -66,13 +66,18 @@ pub const WINDSURF: Dialect =
     Dialect { urls: ["serverUrl", "serverUrl"], variables: Some(Syntax::DollarEnv), ..PLAIN };
 
 impl Dialect {
+    /// Whether an entry can name a variable for the agent to pass on.
+    pub fn passes_variables(&self) -> bool {
+        self.variables.is_some() || self.shape == Shape::Codex
+    }
+
     /// The native entry, or why the agent cannot have this server.
     pub fn encode(&self, id: &str, server: &Server) -> Result<Value, String> {
         let mut server = server.clone();
         let named = if self.shape == Shape::Codex { name_variables(&mut server) } else { Map::new() };
         if let Some(syntax) = self.variables {
             server = server.translated(SOURCE, syntax);
-        } else if let Some(name) = server.variables().first() {
+        } else if let Some(name) = server.references(SOURCE).first() {
             return Err(format!("the agent cannot expand {} there", SOURCE.spell(name)));
         }
         let transport = server.transport() as usize;

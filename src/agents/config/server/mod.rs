@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::variables::{SOURCE, Syntax};
+use super::variables::Syntax;
 pub use dialect::*;
 pub(super) use fields::Fields;
 
@@ -72,10 +72,10 @@ impl Server {
         self
     }
 
-    /// The environment variables that the server refers to.
-    pub fn variables(&self) -> Vec<String> {
+    /// The variables, or the keys, that the server refers to.
+    pub fn references(&self, syntax: Syntax) -> Vec<String> {
         let mut names = Vec::new();
-        self.clone().visit(&mut |_, text| names.extend(SOURCE.find(text).map(|(_, name)| name.to_owned())));
+        self.clone().visit(&mut |_, text| names.extend(syntax.find(text).map(|(_, name)| name.to_owned())));
         names
     }
 

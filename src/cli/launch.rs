@@ -1,0 +1,33 @@
+//! `ridealong launch SCOPE NAME DIGEST`, which rendered files call in place of what needs a secret.
+
+use std::process::{Command, ExitCode};
+
+use crate::agents::config::Level;
+use crate::config::launch;
+use crate::error::{Error, Result};
+use crate::machine::Machine;
+
+pub fn run(args: &[String], machine: &Machine) -> Result<ExitCode> {
+    let (level, name, digest) = match args {
+        [scope, name, digest] if scope == Level::User.name() => (Level::User, name, digest),
+        [scope, name, digest] if scope == Level::Project.name() => (Level::Project, name, digest),
+        _ => {
+            return Err(Error::new("`launch` takes a scope, a name and a digest")
+                .hint("`ridealong config apply` writes these calls"));
+        }
+    };
+    // The program's name may hold a secret by now, so the message goes by the definition's.
+    become_program(launch::command(machine, level, name, digest)?).map_err(|error| {
+        Error::new(format!("cannot start {name}: {error}")).hint("check its `command`, and the agent's PATH")
+    })
+}
+
+#[cfg(unix)]
+fn become_program(mut command: Command) -> std::io::Result<ExitCode> {
+    Err(std::os::unix::process::CommandExt::exec(&mut command))
+}
+
+#[cfg(not(unix))]
+fn become_program(mut command: Command) -> std::io::Result<ExitCode> {
+    std::process::exit(command.status()?.code().unwrap_or(1))
+}
