@@ -110,6 +110,34 @@ fn only_finished_requests_are_exported_however_late_they_are_saved() {
 }
 
 #[test]
+fn a_turn_that_vs_code_has_not_begun_to_save_is_waited_for() {
+    let (a, _) = two_windows();
+    let chat = a.start();
+    chat.turn("earlier");
+    let saved = std::time::SystemTime::now() - std::time::Duration::from_secs(30);
+    fs::File::open(&chat.path).unwrap().set_modified(saved).unwrap();
+    append(chat.payload()["transcript_path"].as_str().unwrap().as_ref(), &hook_turn("latest"));
+    chat.fire("stop");
+    assert!(!a.checkout.store().contains("latest"));
+    chat.turn("latest");
+    eventually(|| a.checkout.store().contains("latest"));
+}
+
+#[test]
+fn a_fresh_clone_at_the_same_path_gets_the_chats_of_the_old_one() {
+    let (a, _) = two_windows();
+    let chat = a.start();
+    chat.say("hello");
+    fs::File::open(&a.storage).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    a.checkout.ok("chat restore");
+    let mut storages = fs::read_dir(a.storage.parent().unwrap()).unwrap().map(|entry| entry.unwrap().path());
+    let fresh = Window { storage: storages.find(|storage| *storage != a.storage).unwrap(), ..a.clone() };
+    assert!(fresh.chat(&chat.id).text() == chat.text() && fresh.listed()[&chat.id].is_object());
+    fresh.chat(&chat.id).say("more");
+    assert_nothing_to_export(&a.checkout);
+}
+
+#[test]
 fn exporting_at_any_line_of_a_log_stores_each_request_once() {
     let mut random = fastrand::Rng::with_seed(3);
     let (a, _) = two_windows();
@@ -195,7 +223,7 @@ fn a_bulk_restore_pushes_no_chat_out_of_the_list() {
     let chats: Vec<_> = (0..4).map(|_| a.start()).collect();
     for (chat, time) in chats.iter().zip(1000..) {
         let mut turn = request("hello", &[]);
-        turn["modelState"]["completedAt"] = json!(time);
+        turn["timestamp"] = json!(time);
         chat.add(turn);
     }
     a.checkout.ok("chat export");

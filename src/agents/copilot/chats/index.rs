@@ -20,9 +20,11 @@ const CAPS: [usize; 2] = [50, 400];
 pub fn register(storage: &Storage, chats: &[&Restored]) -> Result<Vec<Unlisted>> {
     let unlisted = |Restored { chat, .. }: &Restored, cause: &str, otherwise: &str| {
         let step = match storage.is_in_browser() {
+            // No address of a browser's window opens a chat.
             true => {
-                let query = paths::browser_query(&chat.cwd.to_string_lossy(), &chat.id);
-                format!("open it once, by adding this to code-server's address: {query}")
+                let uri = paths::session_uri(&chat.id);
+                let binding = json!({ "key": "ctrl+alt+o", "command": "vscode.open", "args": uri });
+                format!("add {binding} to keybindings.json, and press that key once")
             }
             false => format!("open it with {}{otherwise}", storage.link(&chat.cwd, &chat.id)),
         };

@@ -119,6 +119,12 @@ impl Chats for CopilotChats {
     }
 
     fn look_back(&self, _machine: &Machine, chat: &NativeChat, visit: &mut Visitor<'_>) -> Result<()> {
+        let transcript = Storage::holding(&chat.path).map(|storage| storage.hook_log(&chat.id));
+        let unsaved =
+            transcript.map(|transcript| read::unsaved_prompt(&transcript, &chat.path)).transpose()?;
+        if unsaved.flatten().is_some_and(|prompt| visit(prompt).is_break()) {
+            return Ok(());
+        }
         read::look_back(&chat.path, visit)
     }
 
@@ -143,19 +149,24 @@ impl Chats for CopilotChats {
         }
     }
 
-    fn register(&self, _machine: &Machine, chats: &[Restored]) -> Result<Vec<Unlisted>> {
+    fn register(&self, machine: &Machine, chats: &[Restored]) -> Result<Vec<Unlisted>> {
         let (mut by_storage, mut unlisted) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
         for restored in chats {
-            let NativeChat { id, path, .. } = &restored.chat;
-            let Some(storage) = Storage::holding(path).filter(|storage| !storage.is_remote()) else {
+            let NativeChat { id, path, cwd, .. } = &restored.chat;
+            let Some(mut storage) = Storage::holding(path).filter(|storage| !storage.is_remote()) else {
                 continue;
             };
-            match Transcript::open(path)?.map(|file| Format::of(path, &file)).transpose()? {
-                Some(Format::Hook) => {
-                    unlisted.push(Unlisted { id: id.clone(), reason: write::overwritten().at(path) })
-                }
-                _ => by_storage.entry(storage).or_default().push(restored),
+            if Transcript::open(path)?.map(|file| Format::of(path, &file)).transpose()? == Some(Format::Hook)
+            {
+                unlisted.push(Unlisted { id: id.clone(), reason: write::overwritten().at(path) });
+                continue;
             }
+            // After a fresh clone at the same path, VS Code no longer looks where the chat is.
+            if storage.is_left_behind(cwd) && storage.folders(machine, &[]) == [cwd.as_path()] {
+                storage = Storage::for_folder(machine, cwd)?;
+                write::carry_over(&restored.chat, &storage)?;
+            }
+            by_storage.entry(storage).or_default().push(restored);
         }
         for (storage, mut chats) in by_storage {
             chats.sort_by_key(|chat| std::cmp::Reverse(chat.last_active));

@@ -109,7 +109,7 @@ fn lower_drive(path: &str) -> String {
     }
 }
 
-fn session_uri(id: &str) -> String {
+pub fn session_uri(id: &str) -> String {
     format!("vscode-chat-session://local/{}", base64::engine::general_purpose::URL_SAFE_NO_PAD.encode(id))
 }
 
@@ -118,16 +118,6 @@ pub fn browser_id(host: &str, folder: &str) -> String {
     let uri = format!("vscode-remote://{host}{}", utf8_percent_encode(folder, IN_A_PATH));
     let hash = uri.bytes().fold(149_417i32, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
     format!("{}{:x}", if hash < 0 { "-" } else { "" }, hash.unsigned_abs())
-}
-
-/// What follows the address of a browser's window, to open a chat in it.
-pub fn browser_query(folder: &str, id: &str) -> String {
-    let payload = format!(r#"[["openFile","{}"]]"#, session_uri(id));
-    format!(
-        "?folder={}&payload={}",
-        utf8_percent_encode(folder, IN_A_PATH),
-        utf8_percent_encode(&payload, UNRESERVED)
-    )
 }
 
 #[cfg(test)]

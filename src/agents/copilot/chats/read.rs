@@ -9,9 +9,10 @@ use super::hook_log::{self, Turns};
 use super::log::{self, Replay, Start, malformed};
 use super::{events, lean, sync_chat};
 use crate::agents::chats::{Bookmark, Reading, Sink, Visitor};
+use crate::agents::conversation::{Event, What};
 use crate::agents::transcript::{Position, Transcript};
 use crate::error::{Context, Result};
-use crate::files::{self, json::Json};
+use crate::files::{self, Stamp, json::Json};
 use crate::store::{Key, Kind};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -149,6 +150,20 @@ fn hook_turns(
 
 fn last_prompt(file: &Transcript, range: std::ops::Range<u64>) -> Result<Option<u64>> {
     file.find_back(range, "user.message", |row, start| hook_log::is_prompt(row).then_some(start))
+}
+
+/// The prompt that a hook's transcript has, if it came after VS Code last saved the chat.
+pub fn unsaved_prompt(transcript: &Path, chat: &Path) -> Result<Option<Event>> {
+    let saved = Stamp::of(chat).map(Stamp::time);
+    let Some(file) = Transcript::open(transcript)?.filter(|_| Stamp::of(transcript).map(Stamp::time) > saved)
+    else {
+        return Ok(None);
+    };
+    let prompt = file.find_back(0..file.len, "user.message", |row, _| {
+        let what = What::Prompt(row.get("data").get("content").text());
+        hook_log::is_prompt(row).then(|| Event { time: row.get("timestamp").parse(), what })
+    })?;
+    Ok(prompt.filter(|prompt| prompt.time > saved))
 }
 
 pub fn look_back(path: &Path, visit: &mut Visitor<'_>) -> Result<()> {

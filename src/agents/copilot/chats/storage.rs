@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::paths::{self, SERVERS, System};
 use crate::agents::process;
-use crate::error::{Error, Result};
+use crate::error::{Context, Error, Result};
 use crate::files::{self, Access, cache, jsonc};
 use crate::machine::Machine;
 use crate::parallel;
@@ -48,7 +48,7 @@ impl Storage {
 
     /// The one that VS Code will use when it next opens `folder`, which may not exist yet.
     pub fn for_folder(machine: &Machine, folder: &Path) -> Result<Self> {
-        let (id, born) = identity(folder)?;
+        let id = identity(folder).at(folder)?.0;
         let (remote, local): (Vec<_>, Vec<_>) =
             installations(machine).into_iter().partition(|data| is_server(data));
         let desktops: Vec<_> =
@@ -57,10 +57,8 @@ impl Storage {
         if let Some(storage) = exact.filter(|storage| storage.0.is_dir()).max_by_key(Self::last_used) {
             return Ok(storage);
         }
-        // One that was last used before the folder was made belongs to an earlier clone at that path.
         let named = Self::all(machine, &[folder.to_owned()], |folders| folders == [folder])?;
-        let usable =
-            named.into_iter().filter(|it| !it.is_remote() && (it.is_in_browser() || it.last_used() >= born));
+        let usable = named.into_iter().filter(|it| !it.is_remote() && !it.is_left_behind(folder));
         if let Some(storage) = usable.max_by_key(Self::last_used) {
             return Ok(storage);
         }
@@ -118,9 +116,22 @@ impl Storage {
 
     /// A chat's file: its log, unless it has only the older kind.
     pub fn chat_file(&self, id: &str) -> PathBuf {
-        let log =
-            self.0.join(if self.is_remote() { HOOK_LOGS } else { SESSIONS }).join(format!("{id}.jsonl"));
+        let log = if self.is_remote() {
+            self.hook_log(id)
+        } else {
+            self.0.join(SESSIONS).join(format!("{id}.jsonl"))
+        };
         Some(log.with_extension("json")).filter(|older| !log.exists() && older.exists()).unwrap_or(log)
+    }
+
+    pub fn hook_log(&self, id: &str) -> PathBuf {
+        self.0.join(HOOK_LOGS).join(format!("{id}.jsonl"))
+    }
+
+    /// One that was last used before `folder` was made belongs to an earlier clone at that path.
+    pub fn is_left_behind(&self, folder: &Path) -> bool {
+        identity(folder).is_ok_and(|(id, born)| self.last_used() < born && !self.0.ends_with(id))
+            && !self.is_in_browser()
     }
 
     /// Whether this is the far side of a remote window, whose chat files are on the client.

@@ -71,6 +71,23 @@ pub fn chat(storage: &Storage, delivery: Delivery<'_>) -> Result<()> {
     draft.replace()
 }
 
+/// Copies a chat's file into another storage, unless that has the chat.
+pub fn carry_over(chat: &NativeChat, to: &Storage) -> Result<()> {
+    let path = to.chat_file(&chat.id);
+    if path.exists() {
+        return Ok(());
+    }
+    to.create(&chat.cwd)?;
+    // Restore may just have begun a log beside the older kind of file.
+    let from = Some(chat.path.with_extension("jsonl"))
+        .filter(|log| log.exists())
+        .unwrap_or_else(|| chat.path.clone());
+    let mut draft =
+        Draft::beside(&path.with_extension(from.extension().unwrap_or_default()), Access::Private)?;
+    File::open(&from).and_then(|mut file| std::io::copy(&mut file, &mut draft)).at(&from)?;
+    draft.create()
+}
+
 fn add(request: &str, out: &mut impl Write) -> std::io::Result<()> {
     writeln!(out, r#"{{"kind":2,"k":["requests"],"v":[{request}]}}"#)
 }
