@@ -46,6 +46,8 @@ pub fn turns(table: &mut Table) {
         let app = installed(agent);
         let (payload, mut turn) = start(&app, agent);
         (0..megabytes * 10).for_each(|_| turn(100_000));
+        let peak = Run::ridealong(&app, "chat export").peak_memory();
+        table.size(&format!("Export, peak memory, {megabytes} MB {agent} chat"), peak, 64_000_000);
         app.ok("sync --commit");
         let (file, pointer) = match agent {
             "copilot" => (".github/hooks/ridealong.json", "/hooks/Stop/0/command"),

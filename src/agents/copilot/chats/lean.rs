@@ -29,6 +29,8 @@ const DROPPED_PARTS: &[&str] = &[
     "command", "confirmation", "elicitation", "elicitation2", "elicitationSerialized", "hook", "mcpServersStarting",
     "prepareToolInvocation", "progressMessage", "progressTask", "progressTaskSerialized", "undoStop",
 ];
+/// These read the person's skills and other chats, and name no file.
+const OUTSIDE_TOOLS: &[&str] = &["skill", "session_store_sql"];
 const PATH_MEMBERS: &[&str] = &["filePath", "filePaths", "dirPath", "path", "includePattern"];
 
 pub fn stored_id(id: Node<'_>) -> &str {
@@ -90,11 +92,15 @@ pub fn request(request: &Json<'_>, suffix: &str, cwd: &Path, keeps: &mut Keeps<'
     root.get("variableData").get("variables").children().for_each(|variable| lean.attachment(variable));
     root.get("response").children().for_each(|part| lean.part(part));
     lean.result(root.get("result"));
-    // A trusted text may hold links that run commands.
-    let trust = ["response", "result"].into_iter().flat_map(|member| root.get(member).descendants());
-    trust
-        .filter(|node| !node.is_string() && node.key() == "isTrusted")
-        .for_each(|node| lean.edit.replace(node, "false"));
+    for node in ["response", "result", "variableData"].into_iter().flat_map(|it| root.get(it).descendants()) {
+        match &*node.key() {
+            // A trusted text may hold links that run commands.
+            "isTrusted" => lean.edit.replace(node, "false"),
+            // A URI's cached forms would go on naming the writer's root.
+            "external" | "fsPath" if node.parent().get("scheme").exists() => lean.edit.remove(node),
+            _ => {}
+        }
+    }
     lean.edit.finish().into_owned()
 }
 
@@ -188,7 +194,10 @@ impl Lean<'_, '_> {
             self.edit.replace_string(call.get("arguments"), "{}");
             return false;
         }
-        if name.starts_with("mcp_") || arguments.get("includeIgnoredFiles").is_true() {
+        if name.starts_with("mcp_")
+            || OUTSIDE_TOOLS.contains(&name)
+            || arguments.get("includeIgnoredFiles").is_true()
+        {
             return (self.keeps)(Origin::Mcp);
         }
         keeps_files(arguments, PATH_MEMBERS, self.cwd, self.keeps)

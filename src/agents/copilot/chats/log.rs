@@ -1,11 +1,19 @@
 //! Replays a chat file: one JSON object, or a log of operations on it.
 
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom, Write};
+use std::ops::Range;
+use std::rc::Rc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::files::json::{Json, Node, quote};
 
 pub const VERSION: u64 = 3;
+/// Any line can take back the requests before it, so none is known until the end. Past this many bytes they
+/// wait in a nameless temporary file.
+const HELD_BYTES: usize = 16 << 20;
 
 /// JSON that is taken apart only where an operation reaches into it.
 enum Value {
@@ -90,15 +98,37 @@ pub struct Start {
 
 pub struct Request {
     value: Value,
+    /// Where its text is, if not in `value`.
+    parked: Option<(Rc<File>, Range<u64>)>,
     /// The line that added it.
     pub start: Start,
 }
 
 impl Request {
-    pub fn json(&self) -> String {
+    pub fn json(&self) -> Result<String> {
         let mut text = String::new();
-        self.value.write(&mut text);
-        text
+        let Some((file, range)) = &self.parked else {
+            self.value.write(&mut text);
+            return Ok(text);
+        };
+        (&**file).seek(SeekFrom::Start(range.start))?;
+        (&**file).take(range.end - range.start).read_to_string(&mut text)?;
+        Ok(text)
+    }
+
+    fn park(&mut self, file: &Rc<File>) -> Result<()> {
+        let (text, start) = (self.json()?, (&**file).seek(SeekFrom::End(0))?);
+        (&**file).write_all(text.as_bytes())?;
+        (self.value, self.parked) =
+            (Value::Text(String::new()), Some((file.clone(), start..start + text.len() as u64)));
+        Ok(())
+    }
+
+    fn value(&mut self) -> Result<&mut Value> {
+        if self.parked.is_some() {
+            (self.value, self.parked) = (Value::Text(self.json()?), None);
+        }
+        Ok(&mut self.value)
     }
 }
 
@@ -112,6 +142,7 @@ pub struct Replay {
     /// Whether an operation took some of the earlier requests away.
     pub rewound: bool,
     has_state: bool,
+    held_bytes: usize,
 }
 
 impl Replay {
@@ -142,11 +173,21 @@ impl Replay {
             self.rewound |= keep < self.earlier;
             self.requests.truncate(keep.saturating_sub(self.earlier));
         }
-        self.requests.extend(new.children().map(|request| Request { value: Value::of(request), start }));
+        self.requests.extend(new.children().map(|request| Request {
+            value: Value::of(request),
+            parked: None,
+            start,
+        }));
     }
 
     /// Applies the line that lies at `offset`.
     pub fn apply(&mut self, row: &Json<'_>, offset: u64, line: usize) -> Result<()> {
+        if self.held_bytes > HELD_BYTES {
+            let file = Rc::new(tempfile::tempfile()?);
+            self.requests.iter_mut().filter(|it| it.parked.is_none()).try_for_each(|it| it.park(&file))?;
+            self.held_bytes = 0;
+        }
+        self.held_bytes += row.text().len();
         let (kind, new, keep) = (row.get("kind").raw(), row.get("v"), row.get("i").parse());
         let (path, start): (Vec<_>, _) =
             (row.get("k").children().collect(), Start { offset, line, requests: self.len() });
@@ -165,7 +206,7 @@ impl Replay {
                 let absent = || malformed("an operation names a request that is not there");
                 let index: usize = index.and_then(|index| index.parse()).ok_or_else(absent)?;
                 let Some(index) = index.checked_sub(self.earlier) else { return Ok(()) };
-                let request = &mut self.requests.get_mut(index).ok_or_else(absent)?.value;
+                let request = self.requests.get_mut(index).ok_or_else(absent)?.value()?;
                 let target = path[2..].iter().try_fold(request, |value, step| value.child(*step))?;
                 if kind != "2" {
                     *target = Value::of(new);
@@ -200,4 +241,27 @@ pub fn is_finished(request: &Json<'_>) -> bool {
 pub fn malformed(cause: &str) -> Error {
     Error::new(format!("malformed chat: {cause}"))
         .hint("VS Code cannot open it either; repair it, or move it away and run `ridealong chat restore`")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_parked_request_can_still_be_changed() {
+        let mut replay = Replay::default();
+        for line in [
+            r#"{"kind":0,"v":{"requests":[{"a":1,"b":[1,2]},{"c":1}]}}"#,
+            r#"{"kind":2,"k":["requests",0,"b"],"i":1,"v":[3]}"#,
+            r#"{"kind":3,"k":["requests",0,"a"]}"#,
+        ] {
+            replay.apply(&Json::parse_str(line).unwrap(), 0, 0).unwrap();
+            replay.held_bytes = HELD_BYTES + 1;
+        }
+        assert!(replay.requests[1].parked.is_some());
+        assert_eq!(
+            Vec::from_iter(replay.requests.iter().flat_map(Request::json)),
+            [r#"{"b":[1,3]}"#, r#"{"c":1}"#]
+        );
+    }
 }

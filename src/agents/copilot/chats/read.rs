@@ -69,7 +69,7 @@ pub fn records(reading: &Reading<'_>, sink: &mut dyn Sink) -> Result<Option<Book
     let mut aliases = sync_chat::Aliases::of(reading.chat, mark.given);
     let mut next = Mark { end: file.position(end.offset, end.line)?, start: end, given: mark.given };
     for request in &replay.requests[known..] {
-        let text = request.json();
+        let text = request.json().at(path)?;
         let json = Json::parse_str(&text).at(path)?;
         if next.given + 1 == replay.len() && !log::is_finished(&json) {
             // A line that cut the list short cannot be replayed on its own.
@@ -197,8 +197,10 @@ pub fn look_back(path: &Path, visit: &mut Visitor<'_>) -> Result<()> {
             Err(_) if start.offset > 0 => continue,
             replayed => replayed?.0,
         };
-        if replay.requests.iter().rev().skip(shown).try_for_each(|request| show(&request.json())).is_break() {
-            break;
+        for request in replay.requests.iter().rev().skip(shown) {
+            if show(&request.json().at(path)?).is_break() {
+                return Ok(());
+            }
         }
         shown = replay.requests.len();
     }

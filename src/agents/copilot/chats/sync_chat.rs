@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::hook_log::{self, Turns};
-use super::log::Replay;
+use super::log::{self, Replay, Request};
 use super::{events, read};
 use crate::agents::chats::{NativeChat, Sink};
 use crate::agents::transcript::{self, Transcript};
@@ -19,10 +19,11 @@ pub fn records(bytes: &[u8], sink: &mut dyn Sink) -> Result<()> {
         }
         false => replay.apply(row, 0, 0),
     })?;
-    requests.extend(turns.finish().into_iter().chain(replay.requests.iter().map(|request| request.json())));
+    requests.extend(turns.finish());
+    requests.extend(replay.requests.iter().map(Request::json).collect::<Result<Vec<_>>>()?);
     for (index, request) in requests.iter().enumerate() {
         let request = Json::parse_str(request)?;
-        if index + 1 < requests.len() || super::log::is_finished(&request) {
+        if index + 1 < requests.len() || log::is_finished(&request) {
             read::give(&request, None, Path::new(""), sink)?;
         }
     }

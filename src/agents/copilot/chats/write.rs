@@ -114,7 +114,7 @@ fn copy(chat: &NativeChat, old: &Transcript, out: &mut impl Write) -> Result<Opt
             writeln!(out).at(path)?;
         }
     }
-    let last = replay.requests.last().map(|request| on_one_line(&request.json()));
+    let last = replay.requests.last().map(log::Request::json).transpose()?.map(|json| on_one_line(&json));
     let unfinished = last.filter(|last| Json::parse_str(last).is_ok_and(|last| !log::is_finished(&last)));
     if unfinished.is_some() {
         writeln!(out, "{}", json!({ "kind": 2, "k": ["requests"], "i": replay.len() - 1 })).at(path)?;
