@@ -1,0 +1,310 @@
+//! Picks the one place in a plan that holds its steps, since the same work is often listed twice.
+
+use std::collections::BTreeMap;
+
+use super::label::{self, Parts};
+use super::outline::{Block, Outline, Shape};
+use super::words::{self, Role, Unit};
+
+/// Where a step is written.
+#[derive(Clone, Copy)]
+pub enum Pick {
+    Heading(usize),
+    /// A block, and an entry of it.
+    Entry(usize, usize),
+}
+
+pub struct Chooser<'a> {
+    outline: &'a Outline,
+    pub headings: Vec<Parts>,
+    roles: Vec<Role>,
+    children: BTreeMap<Option<usize>, Vec<usize>>,
+    blocks: BTreeMap<Option<usize>, Vec<usize>>,
+    /// Whether each heading is numbered as a step, and not as a chapter of the document.
+    is_numbered: Vec<bool>,
+    pub title: Option<usize>,
+}
+
+impl<'a> Chooser<'a> {
+    pub fn new(outline: &'a Outline) -> Self {
+        let sections = &outline.sections;
+        let headings: Vec<Parts> =
+            sections.iter().map(|section| label::parts(&section.heading.text)).collect();
+        let (mut children, mut blocks) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
+        sections
+            .iter()
+            .enumerate()
+            .for_each(|(index, section)| children.entry(section.parent).or_default().push(index));
+        outline
+            .blocks
+            .iter()
+            .enumerate()
+            .for_each(|(index, block)| blocks.entry(block.section).or_default().push(index));
+        let is_lone = |first: &usize| {
+            headings[*first].label.is_none()
+                || !(first + 1..sections.len())
+                    .any(|other| sections[other].level == 1 && headings[other].label.is_some())
+        };
+        let title = sections.iter().position(|section| section.level == 1).filter(is_lone);
+        let is_outermost = |first: &usize| {
+            sections.len() > 1
+                && children[&None] == [*first]
+                && words::role(&headings[*first].title) != Role::Steps
+                && headings[*first].label.is_none()
+        };
+        let title = title.or(Some(0).filter(is_outermost));
+        let roles = headings.iter().map(|parts| words::role(&parts.title)).collect();
+        let is_numbered = vec![false; sections.len()];
+        let mut chooser = Self { outline, headings, roles, children, blocks, is_numbered, title };
+        chooser.children.clone().into_values().for_each(|siblings| chooser.number(&siblings));
+        title.into_iter().for_each(|title| chooser.roles[title] = Role::Unknown);
+        chooser
+    }
+
+    fn unit(&self, section: usize) -> Option<Unit> {
+        self.headings[section].label.as_ref().map(|label| label.unit).filter(|_| Some(section) != self.title)
+    }
+
+    fn number(&mut self, siblings: &[usize]) {
+        let with = |unit| {
+            siblings.iter().copied().filter(|&index| self.unit(index) == Some(unit)).collect::<Vec<_>>()
+        };
+        let (bare, named) = (with(Unit::Bare), with(Unit::Named));
+        let names_a_chapter = |index: usize, roles: &[Role]| {
+            let title = &self.headings[index].title;
+            let name = title.split(['(', '（']).next().unwrap_or_default();
+            roles.contains(&self.roles[index])
+                && words::length(name) <= 3
+                && !words::is_order(name)
+                && !name.contains([':', '`'])
+        };
+        let is_top = siblings.first().is_some_and(|&first| self.is_top(self.outline.sections[first].parent));
+        let chapters = bare.iter().filter(|&&index| {
+            names_a_chapter(index, &[Role::Background, Role::Steps, Role::Files, Role::Later])
+        });
+        let is_contents = is_top && chapters.count() * 4 > bare.len().max(4);
+        let asides: &[Role] =
+            if is_top { &[Role::Background, Role::Files, Role::Later, Role::Steps] } else { &[] };
+        let mut numbered: Vec<usize> = [with(Unit::Step), with(Unit::Group)].concat();
+        numbered.extend(bare.iter().filter(|&&index| !is_contents && !names_a_chapter(index, asides)));
+        numbered.extend(named.iter().filter(|_| named.len() > 1));
+        for index in with(Unit::NoStep) {
+            self.roles[index] = Role::Background;
+        }
+        for index in numbered {
+            (self.is_numbered[index], self.roles[index]) = (true, Role::Unknown);
+        }
+    }
+
+    fn is_top(&self, section: Option<usize>) -> bool {
+        section.is_none() || section == self.title
+    }
+
+    fn children(&self, section: Option<usize>) -> impl Iterator<Item = usize> + '_ {
+        self.children.get(&section).into_iter().flatten().copied()
+    }
+
+    /// What the nearest heading that says anything says. Under checks or background, only `Steps` is heard.
+    fn setting(&self, section: Option<usize>) -> Role {
+        let mut roles =
+            self.outline.upward(section).map(|index| self.roles[index]).filter(|&role| role != Role::Unknown);
+        match (roles.next().unwrap_or(Role::Unknown), roles.max()) {
+            (_, Some(outer @ (Role::Checks | Role::Later))) => outer,
+            (nearest, Some(Role::Background)) if nearest != Role::Steps => Role::Background,
+            (nearest, _) => nearest,
+        }
+    }
+
+    /// As [`Self::setting`], heeding a line such as `**Acceptance criteria:**` before the block.
+    fn setting_of(&self, block: &Block) -> Role {
+        let is_caption = |text: &&str| text.ends_with([':', '：']) || words::length(text) <= 3;
+        let captions = block.within.iter().chain([&block.lead]).map(|text| text.trim()).filter(is_caption);
+        let said = captions.map(words::role).find(|&role| role != Role::Unknown);
+        match (self.setting(block.section), said) {
+            (around, Some(said)) if around < Role::Later && (said >= Role::Files || said < around) => said,
+            (around, _) => around,
+        }
+    }
+
+    pub fn steps(&self) -> Vec<Pick> {
+        let is_in_step = |section, units: &[Unit]| {
+            self.outline.upward(section).any(|index| {
+                self.is_numbered[index] && self.unit(index).is_some_and(|unit| units.contains(&unit))
+            })
+        };
+        let is_free =
+            |block: &Block| !is_in_step(block.section, &[Unit::Step, Unit::Group, Unit::Bare, Unit::Named]);
+        let is_direct =
+            |block: &Block| block.section.is_some_and(|section| self.roles[section] != Role::Unknown);
+        let lists = |role: Role, wanted: &dyn Fn(&Block) -> bool| {
+            self.entries(|block| {
+                block.within.is_none() && is_free(block) && self.setting_of(block) == role && wanted(block)
+            })
+        };
+        let is_ordered = |block: &Block| matches!(block.shape, Shape::Numbered(_));
+        let is_list = |block: &Block| block.shape != Shape::Table;
+        let is_to_do = |block: &Block| {
+            let is_checklist =
+                |section: usize| self.headings[section].title.to_lowercase().contains("checklist");
+            (is_free(block) || self.is_closing_list(block))
+                && self.setting_of(block) == Role::Steps
+                && !block.section.is_some_and(is_checklist)
+        };
+        let sources: [&dyn Fn() -> Vec<Pick>; 15] = [
+            &|| self.boxes(is_to_do),
+            &|| {
+                self.numbered(|unit, setting| {
+                    matches!(unit, Unit::Step | Unit::Group) && setting < Role::Later
+                })
+            },
+            &|| self.numbered(|_, setting| setting <= Role::Work),
+            &|| lists(Role::Steps, &|block| is_ordered(block) && is_direct(block)),
+            &|| lists(Role::Steps, &|block| super::title_column(block).is_some()),
+            &|| self.numbered(|_, setting| setting <= Role::Files),
+            &|| self.boxes(|block| self.setting_of(block) <= Role::Unknown),
+            &|| self.subheadings(Role::Steps),
+            &|| lists(Role::Steps, &is_ordered),
+            &|| lists(Role::Steps, &is_list),
+            &|| lists(Role::Work, &|block| is_ordered(block) && is_direct(block)),
+            &|| self.subheadings(Role::Work),
+            &|| lists(Role::Unknown, &|block| is_ordered(block) && self.is_top(block.section)),
+            &|| lists(Role::Work, &|block| is_list(block) && self.reads_as_orders(block)),
+            &|| self.last_resort(),
+        ];
+        sources.iter().map(|source| source()).find(|picks| !picks.is_empty()).unwrap_or_default()
+    }
+
+    /// A list under the last heading belongs to the whole plan, whatever its level, if no phase before had one.
+    fn is_closing_list(&self, block: &Block) -> bool {
+        let Some((last, before)) = self.headings.split_last() else { return false };
+        block.section == Some(before.len())
+            && self.roles[before.len()] == Role::Steps
+            && before.iter().all(|other| other.title != last.title)
+    }
+
+    fn entries(&self, wanted: impl Fn(&Block) -> bool) -> Vec<Pick> {
+        let blocks = self.outline.blocks.iter().enumerate().filter(|(_, block)| wanted(block));
+        let picks = blocks.flat_map(|(index, block)| {
+            (usize::from(block.shape == Shape::Table)..block.entries.len())
+                .map(move |entry| Pick::Entry(index, entry))
+        });
+        picks.collect()
+    }
+
+    fn boxes(&self, wanted: impl Fn(&Block) -> bool) -> Vec<Pick> {
+        self.boxes_among(0..self.outline.blocks.len(), wanted)
+    }
+
+    /// The outermost check boxes: one inside another is a detail of it.
+    fn boxes_among(&self, blocks: impl Iterator<Item = usize>, wanted: impl Fn(&Block) -> bool) -> Vec<Pick> {
+        let mut found = Vec::new();
+        for (index, block) in blocks.map(|index| (index, &self.outline.blocks[index])) {
+            let is_box = |text: &str| ["[~] ", "[/] ", "[-] "].iter().any(|mark| text.starts_with(mark));
+            let boxes = block
+                .entries
+                .iter()
+                .enumerate()
+                .filter(|(_, entry)| entry.checked.is_some() || is_box(&entry.text));
+            if boxes.clone().next().is_some() && wanted(block) {
+                found.extend(
+                    boxes.map(|(place, entry)| (entry.start, entry.body.end, Pick::Entry(index, place))),
+                );
+            }
+        }
+        found.sort_by_key(|(start, ..)| *start);
+        found.dedup_by(|inner, outer| inner.0 < outer.1);
+        found.into_iter().map(|(.., pick)| pick).collect()
+    }
+
+    /// The outermost numbered headings that are wanted, each standing for itself or for the steps it holds.
+    fn numbered(&self, wanted: impl Fn(Unit, Role) -> bool) -> Vec<Pick> {
+        let is_wanted = |index: usize| {
+            self.is_numbered[index]
+                && self.unit(index).is_some_and(|unit| wanted(unit, self.setting(Some(index))))
+        };
+        let outermost = (0..self.headings.len())
+            .filter(|&index| is_wanted(index) && !self.outline.upward(Some(index)).skip(1).any(is_wanted));
+        outermost.flat_map(|index| self.expand(index)).collect()
+    }
+
+    fn expand(&self, section: usize) -> Vec<Pick> {
+        let is_group = self.unit(section) == Some(Unit::Group);
+        let number = |index: usize| self.headings[index].label.as_ref().map_or("", |label| &label.number);
+        let mut inner = Vec::new();
+        let mut own_blocks = vec![section];
+        for child in self.children(Some(section)).filter(|&child| self.roles[child] < Role::Later) {
+            let continues =
+                number(child).len() > number(section).len() && number(child).starts_with(number(section));
+            let is_part = is_group
+                || (self.unit(section) != Some(Unit::Step)
+                    && (continues || self.unit(child) == Some(Unit::Step)));
+            if !self.is_numbered[child] {
+                own_blocks.push(child);
+                let steps = self.children(Some(child)).filter(|&index| is_group && self.is_numbered[index]);
+                inner.extend(steps.flat_map(|index| self.expand(index)));
+            } else if is_part || (continues && self.unit(child) == Some(Unit::Step)) {
+                inner.extend(self.expand(child));
+            }
+        }
+        if inner.is_empty() && is_group {
+            let blocks =
+                own_blocks.iter().flat_map(|&index| self.blocks.get(&Some(index))).flatten().copied();
+            inner = self.boxes_among(blocks, |block| self.setting_of(block) < Role::Later);
+        }
+        if inner.is_empty() { vec![Pick::Heading(section)] } else { inner }
+    }
+
+    /// Headings without numbers, under one that announces steps or changes.
+    fn subheadings(&self, role: Role) -> Vec<Pick> {
+        let parents = (0..self.headings.len())
+            .filter(|&index| self.roles[index] == role && self.setting(Some(index)) == role);
+        let groups = parents.map(|parent| {
+            let is_step = |&child: &usize| {
+                let title = &self.headings[child].title;
+                words::is_order(title)
+                    || matches!(self.roles[child], Role::Unknown)
+                    || title.contains('`') && self.roles[child] == Role::Files && words::length(title) < 4
+            };
+            let steps: Vec<usize> = self.children(Some(parent)).filter(is_step).collect();
+            let is_enough =
+                steps.len() > 1 || steps.iter().any(|&step| words::is_order(&self.headings[step].title));
+            if is_enough { steps } else { Vec::new() }
+        });
+        groups.flatten().map(Pick::Heading).collect()
+    }
+
+    fn reads_as_orders(&self, block: &Block) -> bool {
+        block.entries.len() > 1
+            && block.entries.iter().filter(|entry| words::is_order(&entry.text)).count() * 2
+                >= block.entries.len()
+    }
+
+    /// Where no heading helps: headings that give orders, or else the longest list that may hold steps.
+    fn last_resort(&self) -> Vec<Pick> {
+        let orders = self
+            .children(self.title)
+            .filter(|&index| words::is_order(&self.headings[index].title) && self.roles[index] != Role::Work);
+        let orders: Vec<Pick> = orders.map(Pick::Heading).collect();
+        if orders.len() > 1 {
+            return orders;
+        }
+        let is_near_top = |block: &Block| {
+            block.section.is_none_or(|section| self.is_top(self.outline.sections[section].parent))
+        };
+        let is_foreign = self.roles.iter().all(|&role| role == Role::Unknown);
+        let candidates = self.outline.blocks.iter().filter(|block| {
+            block.within.is_none()
+                && is_near_top(block)
+                && match (block.shape, self.setting_of(block)) {
+                    (Shape::Numbered(_), Role::Later) => block.entries.len() > 1,
+                    (Shape::Numbered(_), Role::Unknown) => is_foreign || self.reads_as_orders(block),
+                    (Shape::Bullets, Role::Unknown) => {
+                        self.is_top(block.section) && self.reads_as_orders(block)
+                    }
+                    _ => false,
+                }
+        });
+        let longest = candidates.rev().max_by_key(|block| block.entries.len());
+        self.entries(|block| longest.is_some_and(|longest| std::ptr::eq(block, longest)))
+    }
+}

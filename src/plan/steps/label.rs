@@ -1,0 +1,171 @@
+//! Takes a step's text apart: its number, its title, and the marks that say how far it is.
+
+use super::words::{self, Unit};
+use crate::plan::tasks::Status;
+
+const DONE_SIGNS: [char; 4] = ['✅', '✓', '✔', '☑'];
+const SEPARATORS: [char; 10] = [':', '：', '.', '．', ')', '）', '、', '—', '–', '-'];
+const HAN_DIGITS: &str = "一二三四五六七八九十";
+const CIRCLED: &str = "①②③④⑤⑥⑦⑧⑨⑩";
+
+#[derive(Clone, Debug)]
+pub struct Label {
+    pub unit: Unit,
+    /// In lower case, such as `1.2`, `3a` or `b`.
+    pub number: String,
+    /// As written, such as `Step 1.2`.
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Parts {
+    pub label: Option<Label>,
+    pub title: String,
+    pub status: Status,
+}
+
+pub fn parts(text: &str) -> Parts {
+    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let (bare, status) = without_marks(&text);
+    let (label, title) = match label(bare) {
+        Some((label, "")) => (Some(label), bare),
+        Some((label, rest)) => (Some(label), rest),
+        None => (None, bare),
+    };
+    let (title, inner) = without_marks(title);
+    Parts { label, title: title.trim_end_matches([':', '：']).to_owned(), status: status.max(inner) }
+}
+
+/// Whether it is only a label, such as `Step 2:` or `T1`.
+pub fn is_bare(text: &str) -> bool {
+    label(&format!("{}:", text.trim())).is_some_and(|(_, title)| !title.contains(char::is_alphanumeric))
+}
+
+/// The status that a cell or a remark gives, if it says nothing else.
+pub fn status_in(text: &str) -> Option<Status> {
+    let text = text.trim();
+    let words = text.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase().replace(['_', '-'], " ");
+    match &*words {
+        _ if text.starts_with(DONE_SIGNS) || text == "[x]" || words::says_done(text) => Some(Status::Done),
+        "in progress" | "wip" | "進行中" | "进行中" => Some(Status::InProgress),
+        "cancelled" | "canceled" | "dropped" | "skipped" => Some(Status::Dropped),
+        "pending" | "todo" | "not started" => Some(Status::Pending),
+        _ => None,
+    }
+}
+
+/// Takes off a leading box, sign or time, and a closing `✅ DONE` or `(done)`.
+fn without_marks(mut text: &str) -> (&str, Status) {
+    let mut status = Status::Pending;
+    for _ in 0..3 {
+        let bracketed = text.strip_prefix(['[', '(']).and_then(|rest| rest.split_once([']', ')']));
+        let is_time =
+            |inner: &str| inner.len() >= 10 && inner.starts_with("20") && inner.as_bytes()[4] == b'-';
+        if let Some((inner, rest)) = bracketed
+            && let Some(marked) = match inner {
+                "x" | "X" => Some(Status::Done),
+                "~" | "/" => Some(Status::InProgress),
+                "-" => Some(Status::Dropped),
+                _ if inner.trim().is_empty() || is_time(inner) => Some(Status::Pending),
+                _ => status_in(inner),
+            }
+        {
+            (text, status) = (rest, status.max(marked));
+        } else if text.starts_with(DONE_SIGNS) {
+            status = Status::Done;
+        }
+        text = text.trim_start_matches(|c: char| c == ' ' || is_pictograph(c));
+    }
+    if let Some(at) = text.rfind(DONE_SIGNS).filter(|&at| at > 0 && words::length(&text[at..]) <= 3) {
+        (text, status) = (&text[..at], Status::Done);
+    } else if let Some((at, marked)) = ["(", "（", "[", "—", "–", " - "].iter().find_map(|opening| {
+        text.rfind(opening).filter(|&at| at > 0).and_then(|at| Some((at, status_in(&text[at..])?)))
+    }) {
+        (text, status) = (&text[..at], status.max(marked));
+    } else if let Some(before) = text.strip_suffix(" DONE") {
+        (text, status) = (before, Status::Done);
+    }
+    (text.trim_end_matches(|c: char| " —–-([（".contains(c) || is_pictograph(c)), status)
+}
+
+fn is_pictograph(c: char) -> bool {
+    matches!(c, '\u{2300}'..='\u{23ff}' | '\u{25a0}'..='\u{27bf}' | '\u{2b00}'..='\u{2bff}' | '\u{fe0f}' | '\u{1f300}'..='\u{1faff}')
+}
+
+/// Reads `1.`, `A)`, `Step 1.2:`, `Phase B —`, `T3`, `第1步` or `1단계`, and returns what follows.
+fn label(text: &str) -> Option<(Label, &str)> {
+    let word_end = text.find(|c: char| !c.is_alphabetic() || HAN_DIGITS.contains(c)).unwrap_or(text.len());
+    let worded =
+        (word_end > 0).then(|| (&text[..word_end], text[word_end..].trim_start_matches([' ', '#', '-'])));
+    [Some(("", text.trim_start_matches(['(', '（']))), worded].into_iter().flatten().find_map(
+        |(word, rest)| {
+            let (number, mut rest) = number(rest)?;
+            let mut unit = words::unit(word.trim_start_matches('第'));
+            // The unit follows the number in Chinese, Japanese and Korean.
+            let suffix = &rest[..rest.find(|c| !words::is_dense(c)).unwrap_or(rest.len())];
+            if unit == Unit::Bare
+                && suffix.chars().count() <= 4
+                && matches!(words::unit(suffix), Unit::Step | Unit::Group)
+            {
+                (unit, rest) = (words::unit(suffix), &rest[suffix.len()..]);
+            }
+            let written = text[..text.len() - rest.len()].trim_start_matches(['(', '（']);
+            let is_separated = rest.trim_start().starts_with(SEPARATORS) && !is_inside_word(rest);
+            let is_spaced = rest.is_empty() || rest.starts_with([' ', '（']);
+            let is_label = match unit {
+                Unit::Step | Unit::Group | Unit::NoStep => is_separated || is_spaced,
+                Unit::Bare => {
+                    is_separated
+                        || text.starts_with(|c| CIRCLED.contains(c))
+                        || (is_spaced && number.contains('.'))
+                }
+                Unit::Named => is_separated || (is_spaced && word.len() == 1 && !written.contains(' ')),
+            };
+            // `M1` and `P0` number things as a bare number does.
+            let unit = if unit == Unit::Named && word.len() == 1 { Unit::Bare } else { unit };
+            let title =
+                rest.trim_start_matches(|c| c == ' ' || SEPARATORS.contains(&c) && c != '.' && c != '-');
+            let title = title
+                .strip_prefix(['.', '-'])
+                .filter(|_| is_separated && title.len() == rest.trim_start().len())
+                .unwrap_or(title);
+            is_label.then(|| (Label { unit, number, text: written.to_owned() }, title.trim_start()))
+        },
+    )
+}
+
+/// As in `2-factor` and `a.rs`.
+fn is_inside_word(rest: &str) -> bool {
+    rest.strip_prefix(['.', '-'])
+        .is_some_and(|next| next.starts_with(|c: char| c.is_ascii_lowercase() || c.is_ascii_digit()))
+        || rest.strip_prefix('-').is_some_and(|next| next.starts_with(char::is_alphabetic))
+}
+
+/// Reads `3`, `1.2`, `1-2`, `4b`, `B`, `B.2`, `IV` or `三`.
+pub fn number(text: &str) -> Option<(String, &str)> {
+    let first = text.chars().next()?;
+    if let Some(index) =
+        [HAN_DIGITS, CIRCLED].iter().find_map(|digits| digits.chars().position(|c| c == first))
+    {
+        return Some(((index + 1).to_string(), &text[first.len_utf8()..]));
+    }
+    let run = |text: &str| text.find(|c: char| !c.is_ascii_alphanumeric()).unwrap_or(text.len());
+    let is_part = |part: &str| {
+        let digits = part.bytes().filter(u8::is_ascii_digit).count();
+        digits <= 3 && part.len() <= digits + 1 && !part.is_empty()
+    };
+    let mut end = run(text);
+    let is_roman = (1..=4).contains(&end) && text[..end].bytes().all(|byte| b"IVX".contains(&byte));
+    if !is_part(&text[..end]) && !is_roman {
+        return None;
+    }
+    while let Some(next) = text[end..].strip_prefix(['.', '-'])
+        && is_part(&next[..run(next)])
+        && (next.starts_with(|c: char| c.is_ascii_digit()) || next[run(next)..].starts_with(SEPARATORS))
+    {
+        end += 1 + run(next);
+    }
+    let rest = &text[end..];
+    (!rest.starts_with(|c: char| c.is_alphabetic() && !words::is_dense(c)))
+        .then(|| (text[..end].to_lowercase(), rest))
+}

@@ -1,0 +1,263 @@
+//! Reads a plan's steps as a person would.
+
+mod choose;
+mod label;
+mod needs;
+mod outline;
+mod words;
+
+use serde_json::Value;
+
+use super::tasks::Status;
+use crate::files::front_matter::Page;
+use choose::{Chooser, Pick};
+use outline::{Block, Entry, Outline, Shape};
+use words::Unit;
+
+const MAX_TITLE_CHARS: usize = 300;
+/// The plan has the rest.
+const MAX_DESCRIPTION_CHARS: usize = 4000;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Step {
+    pub title: String,
+    pub description: String,
+    /// The headings from the outermost to the step's own, joined by ` > `.
+    pub section: String,
+    /// Counted from 1.
+    pub line: usize,
+    pub status: Status,
+    /// The plan's own id for it, if it gives one.
+    pub id: String,
+    /// Places among the plan's steps.
+    pub depends_on: Vec<usize>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Reading {
+    pub title: String,
+    pub steps: Vec<Step>,
+}
+
+/// `text` has no byte order mark, and its lines end in LF.
+pub fn read(text: &str) -> Reading {
+    // A rule at the top that nothing closes is no front matter.
+    let page = Page::parse(text).ok().filter(|page| !page.fields.is_empty());
+    let body_start = page.as_ref().map_or(0, |page| text.len() - page.body.len());
+    let fields = Value::Object(page.map(|page| page.fields).unwrap_or_default());
+    let outline = Outline::of(text, body_start);
+    let chooser = Chooser::new(&outline);
+
+    let heading = |index: usize| outline.sections[index].heading.text.clone();
+    let named = || ["name", "title"].iter().find_map(|key| Some(fields[key].as_str()?.to_owned()));
+    let opening = || {
+        (0..outline.sections.len().min(1))
+            .find(|&first| chooser.headings[first].label.is_none() && words::length(&heading(first)) > 2)
+    };
+    let title =
+        chooser.title.map(heading).or_else(named).or_else(|| opening().map(heading)).unwrap_or_default();
+    let mut steps = to_dos(&fields, &text[..body_start]);
+    if steps.is_empty() {
+        steps = written_steps(text, &outline, &chooser);
+    }
+    for step in &mut steps {
+        step.title = shortened(&step.title, MAX_TITLE_CHARS);
+        step.description = shortened(&step.description, MAX_DESCRIPTION_CHARS);
+    }
+    Reading { title: shortened(&title.replace('\n', " "), MAX_TITLE_CHARS), steps }
+}
+
+/// Whether a title, such as "Implementation Plan", could be any plan's.
+pub fn is_generic(title: &str) -> bool {
+    title.split_whitespace().all(|word| words::length(word) <= 2 && words::role(word) <= words::Role::Work)
+        && words::length(title) <= 2
+}
+
+fn shortened(text: &str, limit: usize) -> String {
+    text.char_indices().nth(limit).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+}
+
+/// The `todos` of the front matter, and those of its `phases`.
+fn to_dos(fields: &Value, front_matter: &str) -> Vec<Step> {
+    let text = |value: &Value| match value {
+        Value::String(text) => text.trim().to_owned(),
+        Value::Number(number) => number.to_string(),
+        _ => String::new(),
+    };
+    let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
+    let mut to_dos = Vec::new();
+    for (key, value) in fields.as_object().into_iter().flatten() {
+        match &**key {
+            "todos" => to_dos.extend(list(value).into_iter().map(|to_do| (key.clone(), to_do))),
+            "phases" => list(value).iter().for_each(|phase| {
+                to_dos.extend(list(&phase["todos"]).into_iter().map(|to_do| (text(&phase["name"]), to_do)));
+            }),
+            _ => {}
+        }
+    }
+    to_dos.retain(|(_, to_do)| to_do.get("content").is_some());
+    let is_content = |line: &str| line.trim_start_matches([' ', '-']).starts_with("content:");
+    let lines = front_matter.lines().zip(1..).filter(|(line, _)| is_content(line)).map(|(_, number)| number);
+    let mut to_dos: Vec<_> = to_dos.into_iter().zip(lines.chain(std::iter::repeat(1))).collect();
+    to_dos.retain(|((_, to_do), _)| !text(&to_do["content"]).is_empty());
+
+    let ids: Vec<String> = to_dos.iter().map(|((_, to_do), _)| text(&to_do["id"])).collect();
+    let step = |((section, to_do), line): ((String, Value), usize)| {
+        let content = text(&to_do["content"]);
+        let (title, description) = content.split_once('\n').unwrap_or((&content, ""));
+        let place = |id: &Value| ids.iter().position(|other| *other == text(id));
+        Step {
+            title: title.to_owned(),
+            description: description.trim().to_owned(),
+            section,
+            line,
+            status: label::status_in(&text(&to_do["status"])).unwrap_or_default(),
+            id: text(&to_do["id"]),
+            depends_on: list(&to_do["dependencies"]).iter().filter_map(place).collect(),
+        }
+    };
+    to_dos.into_iter().map(step).collect()
+}
+
+fn written_steps(text: &str, outline: &Outline, chooser: &Chooser<'_>) -> Vec<Step> {
+    let line_ends: Vec<usize> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
+    let (mut steps, mut names, mut wordings) = (Vec::new(), Vec::new(), Vec::new());
+    for pick in chooser.steps() {
+        let (entry, around, mut parts, description) = match pick {
+            Pick::Heading(index) => {
+                let heading = &outline.sections[index].heading;
+                let (mut parts, body) = (chooser.headings[index].clone(), &text[heading.body.clone()]);
+                parts.status = parts.status.max(status_of_section(body));
+                (heading, outline.sections[index].parent, parts, body.to_owned())
+            }
+            Pick::Entry(block, place) => {
+                let block = &outline.blocks[block];
+                let (parts, description) = match block.shape {
+                    Shape::Table => row(block, place),
+                    _ => item(text, block, place),
+                };
+                (&block.entries[place], block.section, parts, description)
+            }
+        };
+        if !parts.title.contains(char::is_alphanumeric) {
+            continue;
+        }
+        let around: Vec<usize> =
+            outline.upward(around).filter(|&index| Some(index) != chooser.title).collect();
+        let outer = || around.iter().map(|&index| &chooser.headings[index]);
+        if entry.checked == Some(true)
+            || entry.struck
+            || (entry.checked.is_none() && outer().any(|parts| parts.status == Status::Done))
+        {
+            parts.status = Status::Done;
+        }
+        let name = |parts: &label::Parts| match &parts.label {
+            Some(label) if label.unit != Unit::Bare => label.text.clone(),
+            Some(label) => format!("{}. {}", label.text, parts.title),
+            None => parts.title.clone(),
+        };
+        let own = matches!(pick, Pick::Heading(_)).then_some(&parts);
+        let section = outer().rev().chain(own).map(name).collect::<Vec<_>>().join(" > ");
+        let number =
+            |parts: &label::Parts| parts.label.as_ref().map(|label| (label.unit, label.number.clone()));
+        names.push(
+            [number(&parts).unwrap_or((Unit::Bare, String::new()))]
+                .into_iter()
+                .chain(outer().filter_map(number))
+                .collect(),
+        );
+
+        // What a phase says before its first step holds for all of them.
+        let preambles =
+            around.iter().filter(|&&index| chooser.headings[index].label.is_some()).map(|&index| {
+                let heading = &outline.sections[index].heading;
+                let mut lines = text[heading.body.clone()].lines().take(6).take_while(|line| {
+                    !line.starts_with(['#', '-', '|']) && !line.starts_with(char::is_numeric)
+                });
+                lines.by_ref().fold(heading.text.clone(), |all, line| all + "\n" + line)
+            });
+        wordings
+            .push(preambles.chain([entry.text.clone(), description.clone()]).collect::<Vec<_>>().join("\n"));
+        steps.push(Step {
+            title: parts.title,
+            description: description.trim().trim_end_matches("\n---").trim_end().to_owned(),
+            section,
+            line: line_ends.partition_point(|&end| end < entry.start) + 1,
+            status: parts.status,
+            ..Step::default()
+        });
+    }
+    needs::link(&mut steps, &names, &wordings);
+    steps
+}
+
+/// Done if a `Status:` line says so, or if it has check boxes and all are ticked.
+fn status_of_section(body: &str) -> Status {
+    let lines = || body.lines().map(|line| line.trim_start_matches([' ', '-', '*']));
+    let stated = lines()
+        .take(6)
+        .find_map(|line| label::status_in(line.strip_prefix("Status")?.trim_start_matches([':', '*', ' '])));
+    let is_ticked =
+        lines().any(|line| line.starts_with("[x]")) && !lines().any(|line| line.starts_with("[ ]"));
+    stated.unwrap_or(if is_ticked { Status::Done } else { Status::Pending })
+}
+
+/// An item that opens in bold is named by that part, unless that is only its number.
+fn item(text: &str, block: &Block, place: usize) -> (label::Parts, String) {
+    let Entry { text: paragraph, bold, body, .. } = &block.entries[place];
+    let (lead, rest) = paragraph.split_at((*bold).min(paragraph.len()));
+    let (whole, led) = (label::parts(paragraph), label::parts(lead));
+    let is_set_off = rest.is_empty()
+        || lead.ends_with([':', '：', '.'])
+        || !rest.trim_start_matches(' ').starts_with(|c: char| c.is_alphanumeric() || c == '`');
+    let is_named = !lead.is_empty() && is_set_off && !label::is_bare(lead);
+    let first_line =
+        rest.lines().next().unwrap_or_default().trim_start_matches([' ', ':', '：', '-', '—', '–']);
+    let (mut parts, opening) = match is_named {
+        true => (label::Parts { status: whole.status, ..led }, first_line),
+        false => (whole, ""),
+    };
+    if let (None, Shape::Numbered(first)) = (&parts.label, block.shape) {
+        let number = (first + place as u64).to_string();
+        parts.label = Some(label::Label { unit: Unit::Bare, text: number.clone(), number });
+    }
+    let lines =
+        || text[body.clone()].lines().skip(if is_named { 0 } else { paragraph.matches('\n').count() });
+    let indent = lines()
+        .filter(|line| !line.trim().is_empty())
+        .map(|line| line.len() - line.trim_start_matches([' ', '\t']).len())
+        .min();
+    let rest = lines().map(|line| line.get(indent.unwrap_or(0)..).unwrap_or_default());
+    (parts, [opening].into_iter().chain(rest).collect::<Vec<_>>().join("\n"))
+}
+
+/// The column of a table that names its steps: the first that is so headed and holds more than numbers.
+fn title_column(block: &Block) -> Option<usize> {
+    let (head, rows) = block.entries.split_first().filter(|_| block.shape == Shape::Table)?;
+    let has_text = |column: &usize| {
+        let is_text = |cell: &String| {
+            cell.chars().filter(|c| c.is_alphabetic()).count() > 1
+                && label::status_in(cell).is_none()
+                && !label::is_bare(cell)
+        };
+        rows.iter().filter(|row| row.cells.get(*column).is_some_and(is_text)).count() * 2 > rows.len()
+    };
+    let mut columns = (0..head.cells.len()).filter(has_text);
+    columns.clone().find(|&column| words::names_title_column(&head.cells[column])).or(columns.next())
+}
+
+fn row(block: &Block, place: usize) -> (label::Parts, String) {
+    let (head, cells) = (&block.entries[0].cells, &block.entries[place].cells);
+    let column = title_column(block).unwrap_or(0);
+    let mut parts = label::parts(cells.get(column).map_or("", String::as_str));
+    let others = || {
+        head.iter().zip(cells).enumerate().filter(|(index, (_, cell))| *index != column && !cell.is_empty())
+    };
+    parts.status =
+        others().filter_map(|(_, (_, cell))| label::status_in(cell)).fold(parts.status, Status::max);
+    parts.label = parts.label.or_else(|| label::parts(&format!("{}: x", cells.first()?)).label);
+    let described = others().filter(|(index, _)| *index > 0 || parts.label.is_none());
+    let description =
+        described.map(|(_, (name, cell))| format!("{name}: {cell}")).collect::<Vec<_>>().join("\n");
+    (parts, description)
+}

@@ -1,0 +1,205 @@
+//! A plan's Markdown, reduced to what can hold steps: headings, outermost lists and tables.
+
+use std::ops::Range;
+
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+
+use super::label::{self, Parts};
+use super::words::Unit;
+
+/// A heading, a list item or a table row.
+#[derive(Clone, Default)]
+pub struct Entry {
+    /// Its first paragraph, without emphasis or link targets. Code keeps its backticks.
+    pub text: String,
+    /// How much of `text` is the bold run that it opens with.
+    pub bold: usize,
+    pub struck: bool,
+    pub checked: Option<bool>,
+    pub start: usize,
+    /// What follows the first line, up to the next entry that is not inside it.
+    pub body: Range<usize>,
+    pub cells: Vec<String>,
+}
+
+pub struct Section {
+    pub heading: Entry,
+    pub level: usize,
+    pub parent: Option<usize>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shape {
+    Bullets,
+    /// With the first item's number.
+    Numbered(u64),
+    /// The first entry is its head.
+    Table,
+}
+
+pub struct Block {
+    pub shape: Shape,
+    pub entries: Vec<Entry>,
+    pub section: Option<usize>,
+    /// The line that introduces it, such as `**Steps:**`.
+    pub lead: String,
+    /// For a list inside another, the outer item's text.
+    pub within: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Outline {
+    pub sections: Vec<Section>,
+    pub blocks: Vec<Block>,
+}
+
+impl Outline {
+    /// Reads `text` from the offset `from`, which is past any front matter.
+    pub fn of(text: &str, from: usize) -> Self {
+        let options = Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS | Options::ENABLE_STRIKETHROUGH;
+        let mut reader = Reader { text, ..Reader::default() };
+        for (event, range) in Parser::new_ext(&text[from..], options).into_offset_iter() {
+            reader.take(event, range.start + from..range.end + from);
+        }
+        let mut outline = reader.outline;
+        outline.blocks.sort_by_key(|block| block.entries.first().map(|entry| entry.start));
+        outline.promote(reader.bold_lines);
+        outline.nest(text.len());
+        outline
+    }
+
+    /// Paragraphs that open in bold stand for headings where a plan has no others, or none with numbers.
+    fn promote(&mut self, paragraphs: Vec<Entry>) {
+        let is_numbered = |text: &str| label::parts(text).label.is_some();
+        let is_flat = self.sections.iter().all(|section| section.level == 1);
+        let has_numbers = self.sections.iter().skip(1).any(|section| is_numbered(&section.heading.text));
+        for mut heading in paragraphs {
+            let line = heading.text.lines().next().unwrap_or_default().to_owned();
+            let (bold, rest) = line.split_at(heading.bold.min(line.len()));
+            let level = match label::parts(bold) {
+                _ if has_numbers => continue,
+                Parts { label: Some(label), .. } if label.unit == Unit::Group => 7,
+                Parts { label: Some(_), .. } => 8,
+                _ if is_flat && rest.trim_matches(':').is_empty() => 2,
+                _ => continue,
+            };
+            heading.text = if label::is_bare(bold) { line.clone() } else { bold.to_owned() };
+            self.sections.push(Section { heading, level, parent: None });
+        }
+        self.sections.sort_by_key(|section| section.heading.start);
+    }
+
+    fn nest(&mut self, end: usize) {
+        let mut open: Vec<usize> = Vec::new();
+        for index in 0..self.sections.len() {
+            let (level, start) = (self.sections[index].level, self.sections[index].heading.start);
+            while let Some(closed) = open.pop_if(|last| self.sections[*last].level >= level) {
+                self.sections[closed].heading.body.end = start;
+            }
+            self.sections[index].parent = open.last().copied();
+            self.sections[index].heading.body.end = end;
+            open.push(index);
+        }
+        for block in &mut self.blocks {
+            let start = block.entries.first().map_or(0, |entry| entry.start);
+            block.section =
+                self.sections.partition_point(|section| section.heading.start <= start).checked_sub(1);
+        }
+    }
+
+    /// A section, then those around it.
+    pub fn upward(&self, section: Option<usize>) -> impl Iterator<Item = usize> + '_ {
+        std::iter::successors(section, |&index| self.sections[index].parent)
+    }
+}
+
+#[derive(Default)]
+struct Reader<'a> {
+    text: &'a str,
+    outline: Outline,
+    bold_lines: Vec<Entry>,
+    /// The lists, or the table, being read.
+    open: Vec<Block>,
+    /// The entry whose text is being read.
+    entry: Option<Entry>,
+    lead: String,
+    quotes: usize,
+}
+
+impl Reader<'_> {
+    fn take(&mut self, event: Event<'_>, range: Range<usize>) {
+        match event {
+            Event::Start(Tag::BlockQuote(_)) => {
+                self.end_item_text();
+                self.quotes += 1;
+            }
+            Event::End(TagEnd::BlockQuote(_)) => self.quotes -= 1,
+            _ if self.quotes > 0 => {}
+            Event::Start(Tag::List(first)) => self.begin_block(first.map_or(Shape::Bullets, Shape::Numbered)),
+            Event::Start(Tag::Table(_)) => self.begin_block(Shape::Table),
+            Event::End(TagEnd::List(_) | TagEnd::Table) => {
+                self.outline.blocks.extend(self.open.pop());
+            }
+            Event::Start(Tag::Item | Tag::TableHead | Tag::TableRow) => self.begin_entry(range),
+            Event::Start(Tag::Heading { .. } | Tag::Paragraph) if self.open.is_empty() => {
+                self.begin_entry(range)
+            }
+            Event::End(TagEnd::Heading(level)) if self.open.is_empty() => {
+                let section = |heading| Section { heading, level: level as usize, parent: None };
+                self.outline.sections.extend(self.entry.take().map(section));
+                self.lead.clear();
+            }
+            Event::End(TagEnd::Paragraph) if self.open.is_empty() => {
+                let Some(paragraph) = self.entry.take() else { return };
+                paragraph.text.lines().last().unwrap_or_default().clone_into(&mut self.lead);
+                self.bold_lines.extend((paragraph.bold > 0).then_some(paragraph));
+            }
+            Event::End(
+                TagEnd::Item | TagEnd::TableHead | TagEnd::TableRow | TagEnd::Paragraph | TagEnd::Heading(_),
+            )
+            | Event::Start(Tag::CodeBlock(_) | Tag::HtmlBlock) => self.end_item_text(),
+            inline => self.entry.iter_mut().for_each(|entry| add_inline(entry, &inline)),
+        }
+    }
+
+    fn begin_entry(&mut self, range: Range<usize>) {
+        let source = &self.text[range.clone()];
+        let start = range.end - source.trim_start().len();
+        let second_line = self.text[start..range.end].find('\n').map_or(range.end, |end| start + end + 1);
+        self.entry = Some(Entry { start, body: second_line..range.end, ..Entry::default() });
+    }
+
+    fn begin_block(&mut self, shape: Shape) {
+        self.end_item_text();
+        let outer = self.open.last();
+        let within = outer.map(|outer| outer.entries.last().map_or(String::new(), |item| item.text.clone()));
+        let lead = self.lead.chars().take(200).collect();
+        self.open.push(Block { shape, entries: Vec::new(), section: None, lead, within });
+    }
+
+    fn end_item_text(&mut self) {
+        if let Some(block) = self.open.last_mut() {
+            block.entries.extend(self.entry.take());
+        }
+    }
+}
+
+fn add_inline(entry: &mut Entry, event: &Event<'_>) {
+    match event {
+        Event::Text(text) => entry.text += text,
+        // Mostly a type or a placeholder, as in `Vec<Item>`.
+        Event::InlineHtml(html) if html.starts_with("<br") => entry.text.push(' '),
+        Event::InlineHtml(html) if !html.starts_with("<!--") => entry.text += html,
+        Event::Code(code) => entry.text.extend(["`", code, "`"]),
+        Event::SoftBreak | Event::HardBreak => entry.text.push('\n'),
+        Event::TaskListMarker(checked) => entry.checked = Some(*checked),
+        Event::Start(Tag::Strikethrough) if entry.text.is_empty() => entry.struck = true,
+        Event::Start(Tag::Strong) if entry.text.is_empty() => entry.bold = usize::MAX,
+        Event::End(TagEnd::Strong) if entry.bold == usize::MAX => entry.bold = entry.text.len(),
+        Event::End(TagEnd::TableCell) => {
+            entry.cells.push(std::mem::take(&mut entry.text));
+            entry.bold = 0;
+        }
+        _ => {}
+    }
+}

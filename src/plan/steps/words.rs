@@ -1,0 +1,147 @@
+//! What plans call their sections and steps, in the languages that they are mostly written in.
+//!
+//! Shape finds steps in any language. These words only tell a list of steps from a list of something else.
+//! Each is matched at the start of a word, or as a whole word if it ends in a full stop.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Role {
+    /// Says that steps follow.
+    Steps,
+    /// Says what will be done.
+    Work,
+    Unknown,
+    Files,
+    /// Work that comes after the plan's own.
+    Later,
+    Checks,
+    /// Context, reasons, risks and the like.
+    Background,
+}
+
+const CHECKS: &str = "verif|vérif|validat|validac|validaç|validier|acceptance|success|criteri|critèr|definition of done|done when|\
+    test plan|test case|test strateg|test scenario|test coverage|test matrix|testing|tests.|how to test|manual test|qa.|smoke|\
+    expected|review checklist|self review|überprüf|prüfung|abnahme|akzeptanz|testplan|prueba|testes.|weryfik|kiểm tra|doğrula|\
+    провер|тестирован|критери|検証|確認|テスト|完了条件|受け入れ|受入|成功|验证|驗證|验收|驗收|测试|測試|검증|테스트|확인|완료 조건|완료 기준";
+const BACKGROUND: &str = "context|background|overview|summary|goal|non goal|objective|purpose|motivation|problem|root cause|cause.|\
+    current|existing|analysis|finding|diagnos|investigation|research|requirement|constraint|assumption|prerequisite|precondition|\
+    scope|out of scope|not in scope|not doing|not chang|do not|don t|no changes|unchanged|risk|question|decision|rationale|why.|\
+    alternativ|option|trade|consideration|note.|notes.|reference|resource|example|template|usage|edge case|rollback|recovery|benefit|\
+    impact|principle|rule|convention|glossary|appendix|contents|reproduc|how it works|flow.|behavio|surprises|outcome|lessons|\
+    dependencies|estimate|metrics|troubleshoot|changelog|change log|revision|architecture|tl dr|\
+    kontext|hintergrund|ziel|überblick|übersicht|zusammenfassung|ausgangs|risik|entscheidung|hinweis|offene fragen|abgrenzung|\
+    objetivo|objectif|obiettiv|resumen|résumé|resumo|riesgo|risque|risco|rischi|decisi|décisi|decisõ|notas.|contesto|diagnóstico|\
+    контекст|цел|проблем|обзор|риск|решения.|вопрос|требован|ограничен|bối cảnh|mục tiêu|\
+    背景|概要|目的|ゴール|目標|目标|問題|问题|課題|原因|現状|现状|現況|要件|需求|前提|制約|约束|リスク|风险|風險|注意|備考|备注|参考|參考|決定|决策|フロー|対象外|スコープ|概述|分析|調査|影響|影响|\
+    배경|개요|목표|목적|문제|원인|현황|현재|요구|리스크|위험|주의|참고|결정|요약";
+const LATER: &str = "next step|future|follow up|followup|later.|deferred|nächste schritte|próximos pasos|próximos passos|\
+    prochaines étapes|今後|将来|次の|后续|後續|下一步|향후|다음 단계";
+const FILES: &str = "file.|files.|datei|archivo|arquivo|fichier|файл|ファイル|文件|檔案|파일";
+const STEPS: &str = "step|task|todo|to do|progress|milestone|phases|checklist|action item|action plan|work item|work plan|breakdown|\
+    order.|sequence|sequencing|roadmap|execution|schritt|aufgabe|reihenfolge|umsetzungsreihenfolge|umsetzungsschritt|arbeitsschritt|vorgehen|\
+    paso|passo|passi|tarea|tarefa|étape|etapa|tâche|fases|orden.|ordem|ordre|stappen|kroki|zadania|adım|các bước|langkah|шаг|задач|этап|порядок|крок|\
+    手順|ステップ|タスク|作業|順序|実装順|マイルストーン|進捗|步骤|步驟|任务|任務|顺序|待办|里程碑|단계|작업|순서|할 일";
+const WORK: &str = "change|implement|implément|plan|approach|solution|fix|deliverable|work.|proposal|proposed|modification|edits.|\
+    strategy|refactor|migration|what to|änderung|umsetzung|lösung|cambio|soluci|soluç|mudança|alteraç|modific|wijziging|zmiany|\
+    изменен|реализац|план|решение|triển khai|変更|実装|修正|計画|対応|成果物|解決|方針|实现|實作|實現|实施|修改|改动|变更|方案|计划|計畫|구현|변경|수정|계획";
+
+/// Words before a number, as in `Step 2`.
+const STEP_LABELS: &str = "step|task|todo|commit|pr.|schritt|aufgabe|paso|passo|tarea|tarefa|étape|tâche|stap.|krok|adım|bước|langkah|\
+    шаг|задача|крок|ステップ|手順|タスク|步|任务|任務|단계|작업";
+const GROUP_LABELS: &str = "phase|part|stage|milestone|week|day.|sprint|wave|batch|track|chunk|slice|workstream|iteration|\
+    fase|faza|etap|teil|meilenstein|этап|фаза|часть|giai|フェーズ|段階|阶段|階段|部分|페이즈";
+const OTHER_LABELS: &str = "option|alternativ|approach|variant|test|scenario|case.|use case|example|risk|question|q.|decision|\
+    requirement|req.|figure|table|appendix|opci|opç|вариант|案|方案|选项|テスト|ケース|例|옵션";
+
+const DEPENDENCIES: &str = "depend|dépend|require|blocked|after|needs|prereq|once|hängt|abhängig|nach.|benötigt|después|après|após|\
+    requiere|requer|nécessite|зависит|зависимост|после|依存|依赖|依賴|前提|前置|의존|선행";
+const DONE: &str = "done.|complete.|completed.|finished.|erledigt.|fertig.|hecho.|completado.|terminé.|concluído.|готово.|完了.|完成.|已完成.|済.|완료.";
+const TITLE_COLUMNS: &str = "task|step|action|work|title|what|descri|change|item|aufgabe|schritt|tarea|tâche|tarefa|задача|タスク|作業|内容|任务|작업|내용";
+
+/// Lower case, with one space around each word.
+fn spaced(text: &str) -> String {
+    let lower = text.to_lowercase();
+    let words = lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.fold(" ".to_owned(), |all, word| all + word + " ")
+}
+
+/// Whether a script runs its words together.
+pub fn is_dense(c: char) -> bool {
+    ('\u{3040}'..='\u{d7af}').contains(&c)
+}
+
+fn has(spaced: &str, list: &str) -> bool {
+    list.split('|').any(|word| {
+        let (stem, is_whole) = word.strip_suffix('.').map_or((word, false), |stem| (stem, true));
+        spaced.contains(stem)
+            && spaced.match_indices(stem).any(|(at, _)| {
+                (spaced[..at].ends_with(' ') || (!is_whole && stem.starts_with(is_dense)))
+                    && (!is_whole || spaced[at + stem.len()..].starts_with(' '))
+            })
+    })
+}
+
+/// About how many words it has.
+pub fn length(text: &str) -> usize {
+    let words = text.split_whitespace().filter(|word| word.contains(char::is_alphanumeric));
+    words.map(|word| word.chars().filter(|&c| is_dense(c)).count().div_ceil(3).max(1)).sum()
+}
+
+/// What a heading announces. Only its opening counts, since the rest says what it is about.
+pub fn role(heading: &str) -> Role {
+    let opening = heading.split([':', '：', '(', '（', '—', '–', '`']).next().unwrap_or_default();
+    let opening = opening.split(" - ").next().unwrap_or_default();
+    if length(opening) > 6 {
+        return Role::Unknown;
+    }
+    let spaced = spaced(opening);
+    let is = |list| has(&spaced, list);
+    match () {
+        () if is(LATER) => Role::Later,
+        () if is(CHECKS) => Role::Checks,
+        () if is(STEPS) && !is("reproduc|note.|notes.|再現|复现") => Role::Steps,
+        () if is(WORK) && is("overview|summary|概要") && !is(FILES) => Role::Work,
+        () if is(BACKGROUND) && !is("required|resource changes") => Role::Background,
+        () if is(FILES) => Role::Files,
+        () if is(WORK) => Role::Work,
+        () => Role::Unknown,
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unit {
+    Step,
+    /// Holds steps, or stands for one.
+    Group,
+    /// A bare number or letter.
+    Bare,
+    /// A word that we do not know, as in `Component 2`.
+    Named,
+    /// An option, a test case or the like.
+    NoStep,
+}
+
+pub fn unit(word: &str) -> Unit {
+    let spaced = spaced(word);
+    let lists = [(STEP_LABELS, Unit::Step), (GROUP_LABELS, Unit::Group), (OTHER_LABELS, Unit::NoStep)];
+    let unknown = if word.is_empty() { Unit::Bare } else { Unit::Named };
+    lists.into_iter().find(|(list, _)| has(&spaced, list)).map_or(unknown, |(_, unit)| unit)
+}
+
+pub fn states_dependency(text: &str) -> bool {
+    has(&spaced(text), DEPENDENCIES)
+}
+
+pub fn says_done(text: &str) -> bool {
+    length(text) == 1 && has(&spaced(text), DONE)
+}
+
+pub fn names_title_column(text: &str) -> bool {
+    has(&spaced(text), TITLE_COLUMNS)
+}
+
+/// Whether it opens with one of the verbs that English steps mostly do.
+pub fn is_order(text: &str) -> bool {
+    let verbs = "add.|create.|implement.|update.|fix.|remove.|delete.|refactor.|configure.|write.|move.|rename.|replace.|\
+        extract.|build.|wire.|migrate.|modify.|extend.|install.|set.|make.|introduce.|convert.";
+    length(text) > 1 && has(&spaced(text.split_whitespace().next().unwrap_or_default()), verbs)
+}
