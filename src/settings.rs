@@ -13,6 +13,7 @@ pub const FILE_NAME: &str = ".ridealong.toml";
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     pub chat: ChatSettings,
+    pub plan: PlanSettings,
     pub redact: redact::Settings,
 }
 
@@ -21,6 +22,15 @@ pub struct Settings {
 pub struct ChatSettings {
     /// Store the results of MCP calls, and of reading files that git does not hold, instead of a stub.
     pub keep_outside_reads: bool,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct PlanSettings {
+    /// Turn steps into tasks at every sync, a hook's too.
+    pub import_tasks: bool,
+    /// Also record each plan's hash in git notes.
+    pub notes: bool,
 }
 
 impl Settings {

@@ -16,6 +16,7 @@ mod chat;
 mod config;
 mod editors;
 mod history;
+mod plan;
 mod start;
 
 use table::Table;
@@ -35,6 +36,7 @@ const JOBS: &[(&str, Job)] = &[
     ("chat-memory", chat::memory),
     ("history", history::run),
     ("config", config::run),
+    ("plans", plan::run),
 ];
 
 fn main() {

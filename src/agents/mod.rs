@@ -8,6 +8,7 @@ pub struct Agent {
     pub title: &'static str,
     pub hooks: &'static hook_files::HookFiles,
     pub chats: &'static dyn chats::Chats,
+    pub plans: &'static plans::Plans,
 }
 
 pub static ALL: &[&Agent] = &[
@@ -36,6 +37,7 @@ pub mod gemini;
 pub mod hook_files;
 pub mod hook_io;
 pub mod opencode;
+pub mod plans;
 mod presence;
 pub mod process;
 mod sqlite;

@@ -8,12 +8,14 @@ mod hook;
 mod install;
 mod launch;
 mod pager;
+mod plan;
 mod progress;
 mod project;
 mod remind;
 mod status;
 mod sync;
 mod table;
+mod task;
 mod ui;
 mod uninstall;
 
@@ -45,6 +47,9 @@ enum Command {
     #[command(subcommand)]
     Chat(chat::Command),
     Config(config::Args),
+    #[command(subcommand)]
+    Plan(plan::Command),
+    Task(task::Args),
     Remind(remind::Args),
     Completions(completions::Args),
 }
@@ -80,6 +85,8 @@ fn dispatch(command: Command, machine: &Machine, ui: &Ui) -> Result<ExitCode> {
         Command::Chat(command) => chat::run(command, machine, ui),
         Command::Config(args) => config::run(args, machine, ui),
         Command::Remind(args) => remind::run(&args, machine, ui),
+        Command::Plan(command) => plan::run(command, machine, ui),
+        Command::Task(args) => task::run(args, machine, ui),
         Command::Completions(args) => completions::run(&args, ui),
     }
 }

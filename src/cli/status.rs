@@ -11,6 +11,7 @@ use crate::consent::Job;
 use crate::error::{Error, Result};
 use crate::hooks::failures;
 use crate::machine::Machine;
+use crate::plan::tally::Tally;
 use crate::words::{ago, count};
 
 /// Of pending and failed work, so that it all fits on one screen.
@@ -29,6 +30,7 @@ struct Status {
     installed: bool,
     chats: Chats,
     config: Option<Health>,
+    plans: Tally,
     todo: Vec<Todo>,
     pending: Vec<Error>,
     failed: Vec<Error>,
@@ -71,6 +73,16 @@ pub fn run(args: &Args, machine: &Machine, ui: &Ui) -> Result<ExitCode> {
     }
     if project.consent.as_ref().is_none_or(|consent| consent.allows(Job::Config)) {
         add_config(&mut status, machine, &project);
+    }
+    if project.consent.as_ref().is_none_or(|consent| consent.allows(Job::Plan)) {
+        status.plans = Tally::of(&project.repo);
+        status.failed.append(&mut status.plans.problems);
+        status.todo_counted(
+            status.plans.not_committed,
+            "file",
+            "of plans and tasks not committed",
+            "ridealong sync --commit",
+        );
     }
     for failure in failures::list(&project.repo)? {
         for error in
@@ -129,6 +141,11 @@ fn add_config(status: &mut Status, machine: &Machine, project: &Project<'_>) {
 
 fn show(status: &Status, ui: &Ui) {
     ui.line(format!("{} in .chat-sync/.", count(status.chats.stored, "chat")));
+    if let Tally { stored, open_tasks, .. } = status.plans
+        && stored + open_tasks > 0
+    {
+        ui.line(format!("{} and {} in .plan-sync/.", count(stored, "plan"), count(open_tasks, "open task")));
+    }
     let width = status.todo.iter().map(|todo| todo.what.chars().count()).max().unwrap_or(0);
     for Todo { what, command } in &status.todo {
         ui.line(format!("  {what:width$}  {command}"));

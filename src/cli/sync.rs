@@ -3,7 +3,7 @@ use std::process::ExitCode;
 use serde::Serialize;
 
 use super::project::Project;
-use super::{Ui, chat};
+use super::{Ui, chat, plan};
 use crate::chat::{export, restore};
 use crate::config::pulled;
 use crate::consent::{Consent, Job};
@@ -11,7 +11,7 @@ use crate::error::{Context, Result};
 use crate::hooks::{self, failures};
 use crate::machine::Machine;
 
-/// Run every job that is on: export and restore your chats, and apply the config that needs no approval
+/// Run every job that is on: export and restore your chats, save your plans, and apply the config that needs no approval
 #[derive(clap::Args)]
 pub struct Args {
     /// Then commit ridealong's own folders, and nothing else
@@ -30,6 +30,7 @@ struct Synced {
     exported: Option<export::Report>,
     restored: Option<restore::Report>,
     config: Option<pulled::Report>,
+    plans: Option<plan::sync::Summary>,
     committed: bool,
 }
 
@@ -46,6 +47,14 @@ pub fn run(args: &Args, machine: &Machine, ui: &Ui) -> Result<ExitCode> {
             synced.exported.iter().for_each(|report| chat::export::show(report, dry_run, ui));
             synced.restored.iter().for_each(|report| chat::restore::show(report, dry_run, ui));
         }
+    }
+    if consent.allows(Job::Plan) {
+        synced.plans = ui.or_report(plan::sync::recent(&project, consent, dry_run, ui));
+        synced
+            .plans
+            .iter()
+            .filter(|plans| !args.json && plans.has_news())
+            .for_each(|plans| ui.line(format!("{}.", plans.message)));
     }
     if consent.allows(Job::Config) {
         let report = pulled::sync(machine, &project.repo, &consent.remote, dry_run);

@@ -6,6 +6,7 @@ mod commit;
 mod compare;
 mod known;
 mod layout;
+mod notes;
 mod objects;
 mod shared;
 

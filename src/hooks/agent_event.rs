@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use super::chats::ChatHooks;
-use super::{borrowed, failures, last_run, reminder};
+use super::{borrowed, failures, last_run, plans, reminder};
 use crate::agents::Agent;
 use crate::agents::chats::NativeChat;
 use crate::agents::hook_io::{Answer, Moment, Payload};
@@ -64,6 +64,9 @@ impl AgentEvent<'_> {
             return Ok(handled);
         };
 
+        if let Ok(Some(chat)) = &chat {
+            handled.lags = !plans::end_turn(machine, &repo, &consent, agent, chat);
+        }
         if let Some(chats) = ChatHooks::new(machine, &repo, &consent, agent)? {
             // Without this record the chat only counts as closed, which is no reason to lose its turn.
             let _ = agent.chats.attend(machine, payload, moment);
@@ -74,7 +77,7 @@ impl AgentEvent<'_> {
                     handled.answer.context.extend(chats.earlier_chats(agent, &payload.id));
                 }
                 Moment::Prompt => chats.begin_turn(agent, &payload.id),
-                Moment::Stop => handled.lags = !chats.end_turn(agent, payload, chat),
+                Moment::Stop => handled.lags |= !chats.end_turn(agent, payload, chat),
                 Moment::End => {
                     chats.end_chat(agent, &payload.id, chat);
                     chats.sweep();
@@ -120,6 +123,9 @@ impl AgentEvent<'_> {
                     |chat| turn::has_reply(machine, agent, chat, payload.reply.as_deref()) == Ok(true);
                 if is_late || chat.as_ref().is_some_and(has_reply) {
                     let Some((repo, Some(consent))) = self.repository(chat.as_ref())? else { return Ok(()) };
+                    if let Some(chat) = &chat {
+                        plans::end_turn(machine, &repo, &consent, agent, chat);
+                    }
                     let Some(chats) =
                         ChatHooks::new(machine, &repo, &consent, agent)?.map(ChatHooks::detached)
                     else {

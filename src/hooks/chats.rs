@@ -123,6 +123,7 @@ impl<'a> ChatHooks<'a> {
         let report = restore::restore_arrivals(&self.workspace, self.repo, &|_, _| {});
         let report =
             report.unwrap_or_else(|error| restore::Report { problems: vec![error], ..Default::default() });
+        super::plans::after_arrivals(&self.workspace, self.repo, &report.chats);
         let mut lines = Vec::new();
         let mut say = |number: usize, rest: &str| {
             lines.extend((number > 0).then(|| format!("ridealong: {} {rest}", count(number, "chat"))))

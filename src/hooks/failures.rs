@@ -15,6 +15,7 @@ const MAX_KEPT: usize = 10;
 
 pub const EXPORT: &str = "export";
 pub const RESTORE: &str = "restore";
+pub const PLANS: &str = "plans";
 /// The hook itself, whatever it was to do.
 pub const HOOK: &str = "hook";
 

@@ -2,10 +2,11 @@
 
 use super::chats::ChatHooks;
 use super::{failures, install, last_run};
-use crate::consent::Consent;
+use crate::consent::{Consent, Job};
 use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::machine::Machine;
+use crate::plan::agenda::Agenda;
 
 const AFTER_A_CHANGE: [&str; 4] = ["post-checkout", "post-commit", "post-merge", "post-rewrite"];
 const PRE_COMMIT: &str = "pre-commit";
@@ -31,6 +32,10 @@ pub fn handle(machine: &Machine, hook: &str) -> Result<Vec<String>> {
     if hook != PRE_COMMIT {
         let mut lines = chats.map_or(Vec::new(), |chats| chats.restore());
         lines.extend(super::config::after_change(machine, &repo, &consent));
+        if consent.allows(Job::Plan) {
+            // So that the next prompt need not read the tasks that have just arrived. It meets any error again.
+            let _ = Agenda::of(&repo);
+        }
         return Ok(lines);
     }
     // `git commit <path>` takes those paths alone, through an index of its own.

@@ -1,7 +1,19 @@
 //! The plan job: from each agent's plans into `.plan-sync/`, and from their steps to tasks.
 
 pub mod agenda;
+pub mod archive;
+pub mod find;
+mod import;
+mod likeness;
+mod mentions;
+pub mod notes;
+pub mod restore;
+pub mod scrub;
+pub mod steps;
+pub mod sync;
+pub mod tally;
 pub mod tasks;
+pub mod turn;
 
 use std::path::{Path, PathBuf};
 

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::io::Write;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Record, segment};
 use crate::error::{Context, Error, Result};
-use crate::files;
+use crate::files::{self, Access, Draft};
 use crate::git::{ObjectId, SharedRepo, TreeEntry};
 
 /// No file that we write comes near this, so a larger one is refused unread.
@@ -40,6 +41,8 @@ pub struct Folder<'a> {
     /// From the root, with forward slashes.
     relative: String,
     absolute: PathBuf,
+    /// How the names of its files end.
+    endings: &'static [&'static str],
     foreign: Option<Box<ForeignReader>>,
 }
 
@@ -48,7 +51,31 @@ type ForeignReader = dyn Fn(&[u8]) -> Result<Vec<Record>> + Send + Sync;
 
 impl<'a> Folder<'a> {
     pub fn new(repo: &'a SharedRepo, relative: String) -> Self {
-        Self { repo, absolute: repo.root().join(&relative), relative, foreign: None }
+        Self {
+            repo,
+            absolute: repo.root().join(&relative),
+            relative,
+            endings: &[".jsonl", ".part"],
+            foreign: None,
+        }
+    }
+
+    /// For a folder of whole documents, which are named as segments are.
+    pub fn holding(self, endings: &'static [&'static str]) -> Self {
+        Self { endings, ..self }
+    }
+
+    fn holds(&self, name: &str) -> bool {
+        self.endings.iter().any(|ending| name.ends_with(ending))
+    }
+
+    /// Makes a file appear whole, under a name that is not taken.
+    pub fn create(&self, name: &str, chunks: &[&[u8]]) -> Result<()> {
+        self.refuse_links()?;
+        let path = self.path(name);
+        let mut draft = Draft::inside(&self.repo.cache_dir().join("drafts"), &path, Access::Shared)?;
+        chunks.iter().try_for_each(|chunk| draft.write_all(chunk)).at(&path)?;
+        draft.create()
     }
 
     pub fn with_foreign(self, reader: Box<ForeignReader>) -> Self {
@@ -94,7 +121,7 @@ impl<'a> Folder<'a> {
     /// The names of the logs' files in a commit.
     pub fn names_in(&self, commit: Option<ObjectId>) -> Result<foldhash::HashSet<String>> {
         let entries = self.repo.with(|repo| repo.entries(commit, &self.relative))?;
-        Ok(entries.into_iter().map(|entry| entry.name).filter(|name| is_log_file(name)).collect())
+        Ok(entries.into_iter().map(|entry| entry.name).filter(|name| self.holds(name)).collect())
     }
 
     /// Every file that one log has had in a commit's history.
@@ -112,7 +139,7 @@ impl<'a> Folder<'a> {
     }
 
     fn add(&self, listing: &mut Listing, file: Stored, is_file: bool) {
-        if !is_log_file(&file.name) {
+        if !self.holds(&file.name) {
             return;
         }
         let id = file.name.split('.').next().unwrap_or_default();
@@ -155,10 +182,6 @@ impl<'a> Folder<'a> {
         };
         file.blob.map_or_else(from_disk, from_git).at(self.relative(&file.name))
     }
-}
-
-fn is_log_file(name: &str) -> bool {
-    name.ends_with(".jsonl") || name.ends_with(".part")
 }
 
 /// Whether `id` can be part of a file name on any system, and an argument to any program.

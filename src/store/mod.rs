@@ -14,4 +14,4 @@ pub use folder::{Folder, Listing, Stored, check_id, is_valid_id, random_name};
 pub use key::{Digest, Key, Tip};
 pub use segment::{Header, Kind, MAIN_STREAM, Record, Source};
 pub use tree::{Branch, Log, Place, Tree};
-pub use writer::{OpenSegment, Writer, Written, rewrite};
+pub use writer::{OpenSegment, Writer, Written, rewrite, withdraw};

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::segment::{self, Check, PARTS};
 use super::{Folder, Header, Key, Kind, Source, Stored, Tip, random_name, tree};
 use crate::error::{Context, Result};
-use crate::files::{self, Access, Draft, Stamp};
+use crate::files::{self, Stamp};
 
 /// A segment takes no more records once it has passed this size.
 const SEGMENT_BYTES: usize = 2 << 20;
@@ -126,7 +126,7 @@ impl<'a> Writer<'a> {
 
     fn start(&mut self, records: &[u8]) -> Result<OpenSegment> {
         let header = serde_json::to_vec(&Header::new(self.stream, self.buffer_base, (self.source)()?))?;
-        let index = self.index_stamp();
+        let index = self.folder.index_stamp();
         Ok(OpenSegment {
             file: self.create("jsonl", self.buffer_base, &[&header, b"\n", records])?,
             index,
@@ -135,12 +135,9 @@ impl<'a> Writer<'a> {
     }
 
     fn create(&mut self, extension: &str, base: Tip, chunks: &[&[u8]]) -> Result<Written> {
-        self.folder.refuse_links()?;
         let name = format!("{}.{:06}-{}.{extension}", self.id, base.len, random_name());
         let path = self.folder.path(&name);
-        let mut draft = Draft::inside(&self.folder.repo.cache_dir().join("drafts"), &path, Access::Shared)?;
-        chunks.iter().try_for_each(|chunk| draft.write_all(chunk)).at(&path)?;
-        draft.create()?;
+        self.folder.create(&name, chunks)?;
         let file = Written { name, stamp: Stamp::of(&path).unwrap_or_default() };
         self.written.push(file.clone());
         Ok(file)
@@ -152,19 +149,14 @@ impl<'a> Writer<'a> {
         if open.tip != self.buffer_base
             || open.file.stamp.len >= SEGMENT_BYTES as u64
             || !as_we_left_it
-            || self.index_is_locked()
+            || self.folder.index_is_locked()
         {
             return Ok(false);
         }
-        if self.index_stamp() == open.index {
+        if self.folder.index_stamp() == open.index {
             return Ok(true);
         }
-        // After `git reset HEAD~` the file is untracked again, yet a commit that was pushed may hold it.
-        let bytes = fs::read(&path).at(&path)?;
-        self.folder.repo.with(|repo| {
-            Ok(repo.blob_size(repo.blob_id(&bytes)?)?.is_none()
-                && repo.staged_blob(&self.folder.relative(&open.file.name))?.is_none())
-        })
+        Ok(!self.folder.git_knows(&open.file.name, &fs::read(&path).at(&path)?)?)
     }
 
     fn extend(&mut self, open: OpenSegment, records: &[u8]) -> Result<OpenSegment> {
@@ -178,9 +170,9 @@ impl<'a> Writer<'a> {
         }
 
         // `git add` may have read the file meanwhile. If so, it must end up as git saw it.
-        self.wait_for_index();
-        let index_now = self.index_stamp();
-        let staged_len = if index_now == index { None } else { self.staged_len(&name)? };
+        self.folder.wait_for_index();
+        let index_now = self.folder.index_stamp();
+        let staged_len = if index_now == index { None } else { self.folder.staged_len(&name)? };
         let appended = old.len..old.len + records.len() as u64;
         let mut moved_to = None;
         if let Some(len) = staged_len.filter(|&len| len != appended.end) {
@@ -193,9 +185,19 @@ impl<'a> Writer<'a> {
         let index = if staged_len.is_some() { index } else { index_now };
         Ok(moved_to.unwrap_or(OpenSegment { file, index, tip: self.tip }))
     }
+}
+
+impl Folder<'_> {
+    /// After `git reset HEAD~` a file is untracked again, yet a commit that was pushed may hold it.
+    fn git_knows(&self, name: &str, bytes: &[u8]) -> Result<bool> {
+        self.repo.with(|repo| {
+            Ok(repo.blob_size(repo.blob_id(bytes)?)?.is_some()
+                || repo.staged_blob(&self.relative(name))?.is_some())
+        })
+    }
 
     fn staged_len(&self, name: &str) -> Result<Option<u64>> {
-        self.folder.repo.with(|repo| match repo.staged_blob(&self.folder.relative(name))? {
+        self.repo.with(|repo| match repo.staged_blob(&self.relative(name))? {
             Some(blob) => repo.blob_size(blob),
             None => Ok(None),
         })
@@ -209,12 +211,25 @@ impl<'a> Writer<'a> {
     }
 
     fn index_stamp(&self) -> Option<Stamp> {
-        Stamp::of(self.folder.repo.index_path())
+        Stamp::of(self.repo.index_path())
     }
 
     fn index_is_locked(&self) -> bool {
-        self.folder.repo.index_path().with_extension("lock").exists()
+        self.repo.index_path().with_extension("lock").exists()
     }
+}
+
+/// Removes a file unless git knows it, and says whether it did.
+pub fn withdraw(folder: &Folder<'_>, file: &Stored) -> Result<bool> {
+    let (index, bytes) = (folder.index_stamp(), folder.read(file)?);
+    if folder.index_is_locked() || folder.git_knows(&file.name, &bytes)? {
+        return Ok(false);
+    }
+    files::remove(&folder.path(&file.name))?;
+    // `git add` may have read it meanwhile.
+    folder.wait_for_index();
+    let is_staged = folder.index_stamp() != index && folder.git_knows(&file.name, &bytes)?;
+    if is_staged { folder.create(&file.name, &[&bytes]).map(|()| false) } else { Ok(true) }
 }
 
 /// Passes each record of one segment through `change`, which returns its new text if it has one. If any

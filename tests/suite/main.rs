@@ -12,4 +12,5 @@ mod install_git;
 mod remind;
 
 #[cfg(target_os = "linux")]
+mod plan;
 mod real;

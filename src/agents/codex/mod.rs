@@ -8,8 +8,13 @@ use std::path::PathBuf;
 use super::Agent;
 use crate::machine::Machine;
 
-pub static AGENT: Agent =
-    Agent { name: "codex", title: "Codex", hooks: &hooks::FILES, chats: &chats::CodexChats };
+pub static AGENT: Agent = Agent {
+    name: "codex",
+    title: "Codex",
+    hooks: &hooks::FILES,
+    chats: &chats::CodexChats,
+    plans: &super::plans::Plans::NONE,
+};
 
 pub fn home(machine: &Machine) -> PathBuf {
     machine.folder("CODEX_HOME", ".codex")

@@ -2,14 +2,20 @@
 
 mod chats;
 pub(super) mod hooks;
+mod plans;
 
 use std::path::PathBuf;
 
 use super::Agent;
 use crate::machine::Machine;
 
-pub static AGENT: Agent =
-    Agent { name: "copilot-cli", title: "Copilot CLI", hooks: &hooks::FILES, chats: &chats::CopilotChats };
+pub static AGENT: Agent = Agent {
+    name: "copilot-cli",
+    title: "Copilot CLI",
+    hooks: &hooks::FILES,
+    chats: &chats::CopilotChats,
+    plans: &plans::PLANS,
+};
 
 pub fn home(machine: &Machine) -> PathBuf {
     machine.folder("COPILOT_HOME", ".copilot")

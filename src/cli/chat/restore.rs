@@ -3,8 +3,9 @@ use crate::chat::restore::{self, Change, Report, Request};
 use crate::cli::progress::with_progress;
 use crate::cli::project::Project;
 use crate::cli::{Ui, agent_parser};
+use crate::consent::Job;
 use crate::error::Result;
-use crate::hooks::failures;
+use crate::hooks::{failures, plans};
 use crate::words::count;
 
 /// Past this many, restored chats are counted and not named.
@@ -58,6 +59,9 @@ pub fn perform(args: &Args, project: &Project<'_>, ui: &Ui) -> Result<Report> {
         )
     })?;
     report.problems.iter().for_each(|problem| ui.error(problem));
+    if !args.dry_run && project.consent.as_ref().is_none_or(|consent| consent.allows(Job::Plan)) {
+        ui.or_report(plans::after_restore(&workspace, &report.chats, None));
+    }
     if !args.dry_run && args.ids.is_empty() && report.problems.is_empty() {
         failures::clear(&project.repo, failures::RESTORE)?;
     }

@@ -5,7 +5,7 @@ use crate::cli::project::Project;
 use crate::error::Result;
 use crate::words::count;
 
-/// Redact .chat-sync/ again, with today's rules and secrets
+/// Redact .chat-sync/ and .plan-sync/ again, with today's rules and secrets
 #[derive(clap::Args)]
 pub struct Args {
     /// Show what would be redacted, and change nothing
@@ -20,9 +20,10 @@ pub fn run(args: &Args, project: &Project<'_>, ui: &Ui) -> Result<()> {
     let workspace = project.chats()?;
     let report = with_progress("Scrubbing", |progress| scrub::scrub(&workspace, args.dry_run, progress))?;
     report.problems.iter().for_each(|problem| ui.error(problem));
+    let in_plans = crate::plan::scrub::scrub(&workspace, args.dry_run)?;
     if args.json {
-        ui.json(&report);
-    } else if report.chats.is_empty() {
+        ui.json(&serde_json::json!({ "chats": report.chats, "plan_redactions": in_plans, "problems": report.problems }));
+    } else if report.chats.is_empty() && in_plans == 0 {
         ui.line("Nothing to redact.");
     } else {
         let verb = if args.dry_run { "Would make" } else { "Made" };
@@ -33,6 +34,9 @@ pub fn run(args: &Args, project: &Project<'_>, ui: &Ui) -> Result<()> {
                 chat.agent,
                 chat.id
             ));
+        }
+        if in_plans > 0 {
+            ui.line(format!("{verb} {} in plans and tasks.", count(in_plans, "redaction")));
         }
         ui.line(super::HISTORY_WARNING);
     }

@@ -45,6 +45,21 @@ const FIXED_FILES: &[FixedFile] = &[
         path: ".chat-sync/.npmignore",
         text: include_str!("../../../hooks-templates/store/npmignore"),
     },
+    FixedFile {
+        job: Job::Plan,
+        path: ".plan-sync/.gitattributes",
+        text: include_str!("../../../hooks-templates/store/plan-gitattributes"),
+    },
+    FixedFile {
+        job: Job::Plan,
+        path: ".plan-sync/.ignore",
+        text: include_str!("../../../hooks-templates/store/plan-ignore"),
+    },
+    FixedFile {
+        job: Job::Plan,
+        path: ".plan-sync/.npmignore",
+        text: include_str!("../../../hooks-templates/store/plan-npmignore"),
+    },
 ];
 
 /// What was asked for. It adds to the choices of an earlier `install`.

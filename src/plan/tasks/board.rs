@@ -13,7 +13,8 @@ pub struct Board {
     /// Oldest plan first, and each plan's in its order.
     tasks: Vec<Task>,
     places: HashMap<String, usize>,
-    clocks: HashMap<String, u64>,
+    /// Of each task's status, then of its definition.
+    clocks: HashMap<String, [u64; 2]>,
     /// Changes that are not in the journal yet.
     pub(super) unsaved: Vec<Event>,
     /// One for each file or event that could not be read.
@@ -53,6 +54,7 @@ impl Board {
     }
 
     fn apply(&mut self, Event { task: id, clock, time, by, define, status }: Event) {
+        let counter = usize::from(define.is_some());
         match (self.places.get(&id), define) {
             (Some(&place), define) => {
                 let task = &mut self.tasks[place];
@@ -71,7 +73,7 @@ impl Board {
             }
             (None, None) => {}
         }
-        let latest = self.clocks.entry(id).or_default();
+        let latest = &mut self.clocks.entry(id).or_default()[counter];
         *latest = clock.max(*latest);
     }
 
@@ -90,7 +92,8 @@ impl Board {
         status: Option<Status>,
         (by, time): Author<'_>,
     ) {
-        let clock = self.clocks.get(id).map_or(1, |clock| clock.saturating_add(1));
+        let clock =
+            self.clocks.get(id).map_or(1, |clocks| clocks[usize::from(define.is_some())].saturating_add(1));
         let event = Event { task: id.to_owned(), clock, time, by: by.to_owned(), define, status };
         self.unsaved.push(event.clone());
         self.apply(event);
@@ -113,7 +116,7 @@ impl Board {
             (Some(_), more) => format!("{} tasks have an id that starts with {prefix:?}", more + 1),
             (None, _) => format!("no task has an id that starts with {prefix:?}"),
         };
-        Err(Error::new(cause).hint("`ridealong task list --all` shows the ids"))
+        Err(Error::new(cause).hint("`ridealong task list` shows the ids"))
     }
 
     /// How much of an id tells it from all others.
@@ -130,8 +133,21 @@ impl Board {
         task.status == Status::Pending && task.is_open() && self.blockers(task).next().is_none()
     }
 
+    pub fn cycle_warnings(&self) -> Vec<Error> {
+        let warning = |ring: Vec<&Task>| {
+            let names: Vec<String> = ring
+                .iter()
+                .chain(ring.first())
+                .map(|task| format!("{} ({})", task.id, task.definition.title))
+                .collect();
+            Error::new(format!("dependency cycle: {}", names.join(" -> ")))
+                .hint("correct the plan, or finish or drop one of these tasks")
+        };
+        self.cycles().into_iter().map(warning).collect()
+    }
+
     /// Rings of open tasks that wait for each other, and so never become ready.
-    pub fn cycles(&self) -> Vec<Vec<&Task>> {
+    fn cycles(&self) -> Vec<Vec<&Task>> {
         let (mut cycles, mut entered) = (Vec::new(), vec![false; self.tasks.len()]);
         let mut depths: Vec<Option<usize>> = vec![None; self.tasks.len()];
         let waiting = |task: &&Task| task.is_open() && !task.definition.depends_on.is_empty();

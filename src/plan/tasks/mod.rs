@@ -1,6 +1,7 @@
 //! Tasks: a log of events, folded on read, so that two people can change one task without a conflict.
 
 mod board;
+pub mod edit;
 pub mod journal;
 
 use jiff::Timestamp;
@@ -77,7 +78,7 @@ impl Task {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Event {
     task: String,
-    /// One more than that of any event of the task that the writer had seen, so wrong clocks do no harm.
+    /// One more than that of any such event that the writer had seen, so wrong clocks do no harm.
     clock: u64,
     time: Timestamp,
     by: String,

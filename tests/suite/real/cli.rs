@@ -71,6 +71,30 @@ impl Cli {
     /// Starts a chat or resumes one, and returns when all that it started has ended.
     #[track_caller]
     pub fn turn(self, checkout: &Checkout, resume: Option<&str>, prompt: &str, steps: &[Step<'_>]) -> Turn {
+        self.turn_with(checkout, resume, prompt, steps, &[])
+    }
+
+    /// A turn of Claude Code in plan mode.
+    #[track_caller]
+    pub fn plan_turn(
+        self,
+        checkout: &Checkout,
+        resume: Option<&str>,
+        prompt: &str,
+        steps: &[Step<'_>],
+    ) -> Turn {
+        self.turn_with(checkout, resume, prompt, steps, &["--permission-mode=plan"])
+    }
+
+    #[track_caller]
+    fn turn_with(
+        self,
+        checkout: &Checkout,
+        resume: Option<&str>,
+        prompt: &str,
+        steps: &[Step<'_>],
+        more: &[&str],
+    ) -> Turn {
         let mock = Mock::start(self.script(checkout, steps));
         let (options, resume_with) = match self {
             Self::Claude => (
@@ -85,7 +109,7 @@ impl Cli {
             Self::OpenCode => ("run --format=json", "--session"),
         };
         let mut command = self.command(checkout, &mock);
-        command.args(options.split(' ')).args(resume.into_iter().flat_map(|id| [resume_with, id]));
+        command.args(options.split(' ')).args(more).args(resume.into_iter().flat_map(|id| [resume_with, id]));
         match self {
             Self::Claude | Self::Codex => command.args(["--", prompt]),
             Self::Copilot | Self::Gemini => command.arg(format!("--prompt={prompt}")),

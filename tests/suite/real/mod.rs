@@ -4,6 +4,7 @@
 mod cli;
 mod listing;
 mod mock;
+mod plans;
 mod protocols;
 mod sealed;
 

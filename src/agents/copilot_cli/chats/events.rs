@@ -6,7 +6,7 @@ use crate::agents::tools;
 use crate::files::json::{Json, Node};
 use crate::store::Kind;
 
-pub const PLAN: &str = "plan.md";
+pub use crate::agents::copilot_cli::plans::FILE as PLAN;
 
 pub fn of(row: &Json<'_>) -> Vec<Event> {
     let data = row.get("data");

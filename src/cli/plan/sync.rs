@@ -1,0 +1,196 @@
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::agents;
+use crate::cli::project::Project;
+use crate::cli::{Ui, hook};
+use crate::consent::Consent;
+use crate::error::{Context, Error, Result};
+use crate::files::Stamp;
+use crate::hooks::{failures, install};
+use crate::machine::Machine;
+use crate::plan::find::{self, Candidate, Found};
+use crate::plan::sync::{self, Options, Outcome, State};
+use crate::words::count;
+
+/// Save this repository's plans in .plan-sync/, and turn their steps into tasks
+#[derive(clap::Args)]
+pub struct Args {
+    /// The same options as a JSON object, or `-` to read it from stdin; implies --json
+    #[arg(long, value_name = "JSON")]
+    input: Option<String>,
+    #[command(flatten)]
+    request: Request,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(clap::Args, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Request {
+    /// The repository [default: the current folder's]
+    #[arg(long, value_name = "DIR")]
+    #[serde(alias = "workspace_root")]
+    workspace: Option<PathBuf>,
+    /// Only this file, whichever project it was written for
+    #[arg(long, value_name = "FILE")]
+    plan_file: Option<PathBuf>,
+    /// Create and update a task for each step
+    #[arg(long)]
+    import_tasks: bool,
+    /// Show what would change, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Take each plan as changed
+    #[arg(long)]
+    force: bool,
+    /// Only this agent's plans
+    #[arg(long = "agent", value_name = "AGENT")]
+    provider: Option<String>,
+    #[arg(skip)]
+    #[serde(rename = "session_id")]
+    _session: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct Summary {
+    plans_processed: usize,
+    plans_changed: usize,
+    plans_unplaced: usize,
+    tasks_created: usize,
+    dry_run: bool,
+    pub message: String,
+    results: Vec<Outcome>,
+    warnings: Vec<String>,
+}
+
+impl Summary {
+    pub fn has_news(&self) -> bool {
+        self.plans_changed + self.tasks_created > 0
+    }
+}
+
+pub fn run(Args { input, request: flags, json }: Args, machine: &Machine, ui: &Ui) -> Result<()> {
+    let given = input.as_deref().map_or(Ok(Request::default()), parse)?;
+    let path = |path: Option<PathBuf>| path.filter(|path| !path.as_os_str().is_empty());
+    let cwd = path(flags.workspace.or(given.workspace))
+        .map_or(machine.cwd.clone(), |folder| expand(&folder, machine));
+    cwd.metadata().at(&cwd).hint("name the folder of a git repository")?;
+    let there = Machine { cwd, ..machine.clone() };
+    let project = Project::open(&there)?;
+    let options = Options {
+        import_tasks: flags.import_tasks || given.import_tasks,
+        dry_run: flags.dry_run || given.dry_run,
+        force: flags.force || given.force,
+        in_hook: false,
+    };
+    let agents = match flags.provider.or(given.provider).filter(|name| !name.is_empty()) {
+        Some(name) => {
+            vec![agents::named(&name).ok_or_else(|| Error::new(format!("no agent is called {name:?}")))?]
+        }
+        None => agents::ALL.to_vec(),
+    };
+    let summary = perform(&project, options, ui, |workspace| {
+        let Some(file) = path(flags.plan_file.or(given.plan_file)) else {
+            return find::all(workspace, &agents);
+        };
+        let (here, in_workspace) = (expand(&file, machine), expand(&file, &there));
+        let file = if here.exists() { here } else { in_workspace };
+        // One file has one name, however its path is spelled.
+        let candidate = Candidate::file(workspace, &file.canonicalize().unwrap_or(file), None);
+        Ok(Found { candidates: vec![Candidate { is_named: true, ..candidate }], ..Found::default() })
+    })?;
+    if json || input.is_some() {
+        ui.json(&summary);
+        return Ok(());
+    }
+    for Outcome { status, plan_title, plan_file, tasks_created, .. } in &summary.results {
+        let tasks = if *tasks_created > 0 {
+            format!(", {}", count(*tasks_created, "new task"))
+        } else {
+            String::new()
+        };
+        let word = match status {
+            State::Created => "new",
+            State::Synced => "changed",
+            State::Unchanged if *tasks_created > 0 => "unchanged",
+            State::Unchanged | State::Error => continue,
+        };
+        ui.line(format!("{word}: {plan_title} ({plan_file}){tasks}"));
+    }
+    ui.line(format!("{}.", summary.message));
+    Ok(())
+}
+
+/// What `ridealong sync` does: the plans of the chosen agents that have changed since `install`.
+pub fn recent(project: &Project<'_>, consent: &Consent, dry_run: bool, ui: &Ui) -> Result<Summary> {
+    perform(project, Options { dry_run, ..Options::default() }, ui, |workspace| {
+        let mut found = find::all(workspace, &install::chosen_agents(consent))?;
+        let time =
+            |candidate: &Candidate| candidate.shown_at.or_else(|| Some(Stamp::of(&candidate.path)?.time()));
+        found.candidates.retain(|candidate| time(candidate).is_some_and(|time| time >= consent.since));
+        Ok(Found { unplaced: 0, ..found })
+    })
+}
+
+fn perform(
+    project: &Project<'_>,
+    options: Options,
+    ui: &Ui,
+    find: impl FnOnce(&crate::workspace::Workspace<'_>) -> Result<Found>,
+) -> Result<Summary> {
+    let workspace = project.chats()?;
+    let _lock = workspace.lock()?;
+    let Found { candidates, unplaced, problems } = find(&workspace)?;
+    let report = sync::sync(&workspace, &candidates, options)?;
+    let results = report.results;
+    let errors = results.iter().filter_map(|outcome| outcome.error.as_ref());
+    errors.chain(&problems).chain(&report.problems).for_each(|error| ui.error(error));
+    report.cycles.iter().for_each(|cycle| ui.warning(cycle));
+    if !options.dry_run {
+        failures::clear(&project.repo, failures::PLANS)?;
+    }
+
+    let (plans, dry_run) = (results.len(), options.dry_run);
+    let changed =
+        results.iter().filter(|outcome| matches!(outcome.status, State::Created | State::Synced)).count();
+    let tasks = results.iter().map(|outcome| outcome.tasks_created).sum();
+    let mut message = match dry_run {
+        true => format!(
+            "Dry run: {plans} plans processed, {changed} would change, {tasks} tasks would be created"
+        ),
+        false => format!("Synced {plans} plans, {changed} changed, {tasks} tasks created"),
+    };
+    if unplaced > 0 {
+        message += &format!(
+            "; {} could not be placed in this repository (`--plan-file` takes any)",
+            count(unplaced, "plan")
+        );
+    }
+    Ok(Summary {
+        plans_processed: plans,
+        plans_changed: changed,
+        plans_unplaced: unplaced,
+        tasks_created: tasks,
+        dry_run,
+        message,
+        results,
+        warnings: [report.cycles, problems, report.problems].iter().flatten().map(Error::to_string).collect(),
+    })
+}
+
+fn parse(input: &str) -> Result<Request> {
+    let bytes = if input == "-" { hook::read_input()? } else { input.into() };
+    let read = || {
+        let mut members: serde_json::Map<_, _> = serde_json::from_slice(&bytes)?;
+        members.retain(|_, value| !value.is_null());
+        serde_json::from_value(members.into())
+    };
+    read().at("--input").hint(r#"give an object such as '{"import_tasks": true}'"#)
+}
+
+fn expand(path: &Path, machine: &Machine) -> PathBuf {
+    path.strip_prefix("~").map_or_else(|_| machine.cwd.join(path), |rest| machine.home.join(rest))
+}

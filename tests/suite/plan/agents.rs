@@ -1,0 +1,148 @@
+//! Finding each agent's plans, and what hooks do with them.
+
+use std::fs;
+
+use serde_json::json;
+
+use super::{PLAN, TITLES, column, list, scratch};
+use crate::support::chats::{Agent, Chat, two_machines};
+use crate::support::terminal::{Session, Terminal};
+use crate::support::write;
+
+#[test]
+fn only_this_repositorys_plans_are_taken() {
+    let app = scratch();
+    Chat::start(&app, Agent::Claude).plan("ours", PLAN);
+    Chat::start(&app.machine.init("app-two"), Agent::Claude).plan("theirs", &list("Theirs", &["One"]));
+    write(&app.machine.home.join(".claude/plans/stray.md"), "# Stray\n");
+    app.write(".claude/settings.json", "// ours\n{\"plansDirectory\": \"./docs/plans\"}");
+    for (file, title) in [
+        ("docs/plans/a.md", "Set"),
+        (".cursor/plans/done/b.plan.md", "Saved"),
+        (".opencode/plans/c.md", "Open"),
+        ("docs/plans/README.md", "No"),
+    ] {
+        app.write(file, format!("# {title}\n"));
+    }
+    let report = app.sync_plans(json!({}));
+    assert_eq!(column(&report["results"], "plan_title"), ["Add search", "Set", "Saved", "Open"]);
+    assert_eq!(report["plans_unplaced"], 2);
+    app.ok("plan sync").says("4 plans, 0 changed").says("2 plans could not be placed");
+}
+
+#[test]
+fn a_chat_keeps_the_plans_that_its_file_no_longer_holds() {
+    let app = scratch();
+    let chat = Chat::start(&app, Agent::Claude);
+    chat.plan("one", PLAN);
+    chat.plan("one", &list("Resize pictures", &["Draft"]));
+    let file = chat.plan("one", &list("Resize pictures", &["Scale"]));
+    assert_eq!(
+        column(&app.sync_plans(json!({}))["results"], "plan_title"),
+        ["Resize pictures", "Add search"]
+    );
+    fs::remove_file(file).unwrap();
+    assert_eq!(app.sync_plans(json!({ "import_tasks": true }))["plans_changed"], 0);
+    assert_eq!(app.ready().len(), 3);
+}
+
+#[test]
+fn a_chat_cannot_name_just_any_file() {
+    let app = scratch();
+    let (chat, diary) = (Chat::start(&app, Agent::Claude), app.machine.home.join("diary.md"));
+    write(&diary, "# Private\n");
+    chat.prompt("Plan");
+    chat.call("ExitPlanMode", json!({ "plan": PLAN, "planFilePath": diary }), "Approved");
+    assert_eq!(column(&app.sync_plans(json!({}))["results"], "plan_title"), ["Add search"]);
+}
+
+#[test]
+fn the_stop_hook_syncs_and_imports_if_the_settings_say_so() {
+    let app = scratch();
+    app.install();
+    let chat = Chat::start(&app, Agent::Claude);
+    chat.plan("one", PLAN);
+    chat.fire("stop");
+    assert_eq!((app.stored_plans().len(), app.ready().len()), (1, 0));
+
+    app.write(".ridealong.toml", "[plan]\nimport_tasks = true\n");
+    let codex = Chat::start(&app, Agent::Codex);
+    codex.prompt("Plan it");
+    let item = json!({ "type": "Plan", "id": "p1", "text": list("Tidy up", &["Sweep", "Mop"]) });
+    codex.codex_row("event_msg", json!({ "type": "item_completed", "item": item }));
+    codex.reply("Done.");
+    codex.fire("stop");
+    assert_eq!(app.ready(), ["Sweep", "Mop"]);
+    app.ok("sync --commit").says(".plan-sync");
+    assert_eq!(app.git("status --porcelain"), "?? .ridealong.toml\n");
+    assert_eq!(app.ready().len(), 4);
+}
+
+#[test]
+fn hooks_publish_no_plan_without_consent() {
+    for install in [None, Some("--agent claude --without plan"), Some("--agent codex")] {
+        let app = scratch();
+        install.map(|options| app.ok(&format!("install {options}")));
+        let chat = Chat::start(&app, Agent::Claude);
+        chat.plan("one", PLAN);
+        chat.fire("stop");
+        assert_eq!(app.stored_plans().len(), 0, "{install:?}");
+    }
+}
+
+#[test]
+fn the_plans_of_withheld_and_forgotten_chats_stay_out() {
+    let app = scratch();
+    app.install();
+    let private = Chat::start(&app.with_var("RIDEALONG", "off"), Agent::Claude);
+    private.plan("one", PLAN);
+    private.fire("stop");
+    private.on(&app).fire("stop");
+    let forgotten = Chat::start(&app, Agent::Claude);
+    forgotten.say("Hello");
+    app.ok(&format!("chat forget {}", forgotten.id));
+    forgotten.plan("two", PLAN);
+    forgotten.fire("stop");
+    assert_eq!(app.sync_plans(json!({}))["plans_processed"], 0);
+    assert_eq!(app.stored_plans().len(), 0);
+}
+
+#[test]
+fn a_restored_chat_finds_its_plan_and_its_revisions() {
+    let (a, b) = two_machines();
+    let (chat, there) = (Chat::start(&a, Agent::Claude), b.machine.home.join(".claude/plans/one.md"));
+    for text in [PLAN.to_owned(), format!("{PLAN}\nMore.\n")] {
+        chat.plan("one", &text);
+        chat.fire("stop");
+        a.push();
+        b.git("pull -q");
+        assert_eq!(fs::read_to_string(&there).unwrap(), text);
+        assert_eq!(column(&b.sync_plans(json!({}))["results"], "status"), ["unchanged"]);
+    }
+    write(&there, "# Mine\n");
+    chat.say("Go on");
+    a.push();
+    b.git("pull -q");
+    assert_eq!(fs::read_to_string(&there).unwrap(), "# Mine\n");
+}
+
+#[test]
+fn copilot_and_gemini_keep_plans_beside_their_chats() {
+    for agent in [Terminal::Copilot, Terminal::Gemini] {
+        let app = scratch();
+        let chat = Session::start(&app, agent);
+        chat.prompt("Plan it");
+        chat.reply("Done.");
+        let log = std::path::PathBuf::from(chat.payload()["transcript_path"].as_str().unwrap());
+        let file = if agent == Terminal::Copilot {
+            log.with_file_name("plan.md")
+        } else {
+            log.ancestors().nth(2).unwrap().join(&chat.id).join("plans/search.md")
+        };
+        write(&file, PLAN);
+        assert_eq!(
+            column(&app.sync_plans(json!({ "import_tasks": true }))["results"][0]["steps"], "title"),
+            TITLES
+        );
+    }
+}

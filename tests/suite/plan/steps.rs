@@ -1,0 +1,174 @@
+//! The step reader, on the shapes that plans take.
+
+use ridealong::plan::steps::read;
+use ridealong::plan::tasks::Status;
+
+#[track_caller]
+fn assert_steps(text: &str, expected: &[&str]) {
+    let titles: Vec<String> = read(text).steps.into_iter().map(|step| step.title).collect();
+    assert_eq!(titles, expected, "in:\n{text}");
+}
+
+#[test]
+fn headings_are_steps_however_they_are_numbered() {
+    #[rustfmt::skip]
+    let labels = [
+        ["1.", "2."], ["1)", "2)"], ["1.1", "1.2"], ["1.2.3", "1.2.4"], ["A.", "B."], ["1a.", "1b."], ["I.", "II."],
+        ["Step 1:", "Step 2:"], ["Step 1 -", "Step 2 -"], ["Step 1", "Step 2"], ["Task 1.1 —", "Task 1.2 —"], ["Phase A:", "Phase B:"],
+        ["**1.**", "**2.**"], ["Component 1:", "Component 2:"], ["Schritt 1:", "Schritt 2:"], ["Étape 1 :", "Étape 2 :"], ["Шаг 1.", "Шаг 2."],
+        ["ステップ1：", "ステップ2："], ["第一步：", "第二步："], ["1단계:", "2단계:"], ["Hatua 1:", "Hatua 2:"], ["T1:", "T2:"], ["🔧 1.", "🔧 2."],
+    ];
+    for [one, two] in labels {
+        let text = format!(
+            "# T\n## Context\n1. Why\n## Changes\n### {one} Dig\n```sh\n# 3. no\n```\n### {two} Sow\n## Verification\n### 1. Look\n"
+        );
+        assert_steps(&text, &["Dig", "Sow"]);
+    }
+}
+
+#[test]
+fn lists_and_tables_under_a_steps_heading_are_steps() {
+    for body in [
+        "## Steps\n1. **Dig** - deep\n   1. first\n2. **Sow**: early\n",
+        "## Tasks\n- Dig\n- Sow\n",
+        "## 実装手順\n1. Dig\n2. Sow\n",
+        "## Pasos\n1. Dig\n2. Sow\n",
+        "## Milestones\n| # | Owner | Task |\n|-|-|-|\n| 1 | Someone | Dig |\n| 2 | Someone | Sow |\n",
+        "## Implementation\n### Dig\n### Sow\n",
+        "1. Dig\n2. Sow\n",
+        "## Changes\n**Step 1: Dig**\n- deep\n\n**Step 2:** Sow\n",
+        "**Steps**\n1. Dig\n2. Sow\n\n**Risks**\n1. Rain\n",
+        "## 1. Context\n## 2. Goals\n## 3. Steps\n### 3.1 Dig\n### 3.2 Sow\n## 4. Risks\n",
+        "## Phase 1: Soil\n- [ ] Dig\n  - [ ] deep\n### Success criteria\n- [ ] Wet\n## Phase 2: Seed\n- [ ] Sow\n",
+        "### Task 1: Dig\n- [ ] **Step 1: Write the test**\n### Task 2: Sow\n",
+        "## Progress\n- [x] (2026-01-02 10:00Z) Milestone 1: Dig\n- [ ] Sow\n## Plan of Work\n### Milestone 1: Soil\n",
+    ] {
+        assert_steps(
+            &format!("# T\n\n{body}\n## Files to modify\n1. a.rs\n## Acceptance criteria\n- [ ] It grows\n"),
+            &["Dig", "Sow"],
+        );
+    }
+}
+
+#[test]
+fn a_closing_to_do_list_is_the_whole_plans() {
+    assert_steps(
+        "# T\n## Phase 1: Soil\n## Phase 2: Seed\n### To-dos\n- [ ] Dig\n- [ ] Sow\n",
+        &["Dig", "Sow"],
+    );
+}
+
+#[test]
+fn other_lists_are_not() {
+    let text = "# T\n## Goal\n1. A\n2. B\n## Options\n### Option 1: X\n### Option 2: Y\n## Steps to reproduce\n1. A\n2. B\n\
+        ## Fix\nOne line.\n```\n## Steps\n1. A\n```\n## Verification steps\n1. A\n2. B\n";
+    assert_steps(text, &[]);
+}
+
+#[test]
+fn front_matter_to_dos_win_over_the_body() {
+    let text = "---\nname: Garden\ntodos:\n  - id: dig\n    content: \"Dig: deep\"\n    status: completed\n  - id: sow\n    content: Sow\n    \
+        status: in_progress\n    dependencies:\n      - dig\n---\n## 1. Soil\n## 2. Seed\n";
+    let reading = read(text);
+    let steps: Vec<_> = reading
+        .steps
+        .iter()
+        .map(|step| (&*step.title, step.line, step.status, &step.depends_on[..]))
+        .collect();
+    assert_eq!(steps, [("Dig: deep", 5, Status::Done, &[][..]), ("Sow", 8, Status::InProgress, &[0][..])]);
+    assert_eq!(reading.title, "Garden");
+}
+
+#[test]
+fn done_marks_are_no_part_of_a_title() {
+    for heading in [
+        "1. Dig ✅ DONE",
+        "✅ 1. Dig",
+        "1. Dig (done)",
+        "[x] 1. Dig",
+        "~~1. Dig~~",
+        "1. Dig — Complete",
+        "1. Dig\n**Status:** done",
+    ] {
+        let step = read(&format!("# T\n## Steps\n### {heading}\n### 2. Sow\n")).steps.remove(0);
+        assert_eq!((&*step.title, step.status), ("Dig", Status::Done), "{heading}");
+    }
+}
+
+#[test]
+fn dependencies_are_read_from_the_wording() {
+    let cases: [(&str, &[usize]); 10] = [
+        ("Depends on step 2.", &[1]),
+        ("**Depends on:** 1, 3", &[0, 2]),
+        ("Requires Steps 1 and 2", &[0, 1]),
+        ("Blocked by steps 1-3", &[0, 1, 2]),
+        ("Do this after Task 3", &[2]),
+        ("ステップ1に依存", &[0]),
+        ("依赖步骤2", &[1]),
+        ("Requires 2 new tables", &[]),
+        ("Does not depend on step 1", &[]),
+        ("Required by step 1", &[]),
+    ];
+    for (wording, expected) in cases {
+        let steps =
+            read(&format!("# T\n## Steps\n### 1. A1 x\n### 2. Bb\n### 3. Cc\n### 4. Dd\n{wording}\n")).steps;
+        assert_eq!(steps[3].depends_on, expected, "{wording}");
+    }
+    let phases =
+        "# T\n## Phase 1: A\n### 1.1 Aa\n### 1.2 Bb\n## Phase 2: B\nDepends on Phase 1.\n### 2.1 Cc\n";
+    assert_eq!(read(phases).steps[2].depends_on, [0, 1]);
+}
+
+#[test]
+fn any_text_is_read_without_a_panic() {
+    let pieces = [
+        "\n",
+        "\n",
+        "\n\n",
+        "# ",
+        "## ",
+        "### ",
+        "- ",
+        "1. ",
+        "  ",
+        "[x] ",
+        "**",
+        "~~",
+        "`",
+        "```",
+        "|",
+        "|-|\n",
+        "> ",
+        "---",
+        "Step ",
+        "Steps",
+        "Phase ",
+        "1",
+        "2.",
+        "A",
+        "é",
+        "第",
+        "一",
+        "步",
+        "：",
+        ":",
+        "(",
+        ")",
+        "✅",
+        "—",
+        "depends on ",
+        "todos:",
+        "<br>",
+        "\t",
+        "İ",
+        "\r",
+    ];
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..3000 {
+        let text: String = (0..random.usize(..60)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+        assert!(
+            read(&text).steps.iter().all(|step| (1..=text.lines().count()).contains(&step.line)),
+            "{text:?}"
+        );
+    }
+}

@@ -1,0 +1,96 @@
+use super::{PLAN, TITLES, column, list, scratch};
+
+#[test]
+fn a_task_is_ready_when_those_before_it_are_closed() {
+    let app = scratch();
+    let ids = column(&app.import(PLAN)["steps"], "task_id");
+    assert_eq!(app.ready(), [TITLES[0], TITLES[2]]);
+    app.ok(&format!("task start {}", &ids[0][..6]));
+    assert_eq!(app.ready(), [TITLES[2]]);
+    app.ok(&format!("task done {} --dry-run", ids[0]));
+    assert_eq!(app.ready(), [TITLES[2]]);
+    app.ok(&format!("task done {}", ids[0]));
+    app.ok(&format!("task add Tell the team --depends-on {}", ids[2]));
+    assert_eq!(app.ready(), TITLES[1..]);
+    app.ok(&format!("task drop {}", ids[2]));
+    assert_eq!(app.ready(), [TITLES[1], "Tell the team"]);
+    app.ok(&format!("task show {}", ids[0])).says("Keep it in memory.").says("Phase 1 > Step 1.1");
+    assert_eq!(app.run("task done zzz").says("no task has an id").code, 1);
+}
+
+#[test]
+fn a_revised_plan_keeps_ids_and_progress() {
+    let app = scratch();
+    let before =
+        app.import(&list("Shop", &["Add the cart page", "Add the coupon field", "Send the receipt by mail"]));
+    let ids = column(&before["steps"], "task_id");
+    app.ok(&format!("task start {}", ids[0]));
+    let revised = [
+        "Set up the database",
+        "Add the shopping cart page",
+        "Add the invoice export",
+        "Send the receipt by mail ✅ DONE",
+    ];
+    let after = app.import(&list("Shop", &revised));
+    assert_eq!(column(&after["steps"], "status"), ["created", "exists", "created", "exists"]);
+    let state = |id: &str| {
+        let task = app.ok(&format!("task show {id} --json")).json();
+        format!("{} {} {}", task["title"], task["status"], task["removed"]).replace('"', "")
+    };
+    assert_eq!(state(&ids[0]), "Add the shopping cart page in_progress false");
+    assert_eq!(state(&ids[1]), "Add the coupon field pending true");
+    assert_eq!(state(&ids[2]), "Send the receipt by mail done false");
+    app.import(&list("Shop", &["Add the coupon field"]));
+    assert_eq!(app.ready(), ["Add the coupon field"]);
+}
+
+#[test]
+fn steps_of_one_title_are_tasks_of_their_own() {
+    let app = scratch();
+    assert_eq!(app.import(&list("Twice", &["Run the tests", "Fix it", "Run the tests"]))["tasks_created"], 3);
+    assert_eq!(app.import(&list("Twice", &["Run the tests", "Fix it", "Run the tests"]))["tasks_created"], 0);
+}
+
+#[test]
+fn a_cycle_is_reported() {
+    let app = scratch();
+    app.write("p.md", list("Ring", &["Hen (depends on step 2)", "Egg (depends on step 1)", "Nest"]));
+    app.ok("plan sync --plan-file p.md --import-tasks").says("dependency cycle");
+    app.ok("task ready").says("dependency cycle").says("Nest");
+}
+
+#[test]
+fn the_reminder_follows_each_change_at_once() {
+    let app = scratch();
+    app.install();
+    let reminder = || {
+        // Long enough for the agenda to be cached.
+        std::thread::sleep(std::time::Duration::from_millis(30));
+        app.run_with_input("remind", "{}").success().stdout
+    };
+    let ids = column(&app.import(PLAN)["steps"], "task_id");
+    assert!(reminder().contains(TITLES[0]));
+    app.ok(&format!("task done {}", ids[0]));
+    assert!(!reminder().contains(TITLES[0]));
+    app.commit("Tasks");
+    app.git("switch -qc side");
+    app.ok(&format!("task done {}", ids[1]));
+    app.commit("Done");
+    assert!(!reminder().contains(TITLES[1]));
+    app.git("switch -q main");
+    assert!(reminder().contains(TITLES[1]));
+}
+
+#[test]
+fn parallel_writers_lose_no_task() {
+    let app = scratch();
+    std::thread::scope(|scope| {
+        (0..8).for_each(|nth| {
+            drop(scope.spawn({
+                let app = &app;
+                move || app.ok(&format!("task add Job {nth}"))
+            }))
+        })
+    });
+    assert_eq!(app.ready().len(), 8);
+}
