@@ -3,7 +3,10 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::files::json::Node;
+use crate::files::json::{Json, Node};
+use crate::words::gist;
+
+const SUBJECT_CHARS: usize = 100;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Event {
@@ -41,6 +44,29 @@ pub struct Call {
     /// The arguments, as the agent wrote them.
     pub input: String,
     pub action: Action,
+}
+
+impl Call {
+    /// What a call was about, in a few words, with its paths from `root`.
+    pub fn subject(&self, root: &str) -> String {
+        let text = match &self.action {
+            Action::Shell(line) => line.clone(),
+            Action::Read(path) => path.clone(),
+            Action::Edit(edits) => {
+                let mut paths: Vec<&str> = edits.iter().map(|edit| &*edit.path).collect();
+                paths.dedup();
+                paths.join(", ")
+            }
+            Action::Plan { text, .. } => {
+                text.trim_start_matches(['#', ' ', '\n']).lines().next().unwrap_or_default().to_owned()
+            }
+            Action::Mcp { .. } | Action::Other => match Json::parse_str(&self.input) {
+                Ok(json) => json.root().descendants().find_map(Node::string).unwrap_or_default().into_owned(),
+                Err(_) => self.input.clone(),
+            },
+        };
+        gist(&if root.is_empty() { text } else { text.replace(&format!("{root}/"), "") }, SUBJECT_CHARS)
+    }
 }
 
 /// A call may have two: it failed if either says so.

@@ -7,6 +7,7 @@ pub struct Agent {
     /// As its makers write it.
     pub title: &'static str,
     pub hooks: &'static hook_files::HookFiles,
+    pub resume: &'static resume::Resume,
     pub chats: &'static dyn chats::Chats,
     pub plans: &'static plans::Plans,
 }
@@ -40,6 +41,7 @@ pub mod opencode;
 pub mod plans;
 mod presence;
 pub mod process;
+pub mod resume;
 mod sqlite;
 mod tools;
 mod transcript;

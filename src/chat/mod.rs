@@ -2,10 +2,12 @@
 
 pub mod export;
 pub mod forget;
+pub mod handoff;
 pub mod history;
 mod local;
 pub mod overview;
 pub mod restore;
+pub mod resume;
 pub mod scrub;
 mod summary;
 pub mod turn;

@@ -2,6 +2,7 @@
 
 mod chats;
 mod hooks;
+mod resume;
 
 use std::path::PathBuf;
 
@@ -12,6 +13,7 @@ pub static AGENT: Agent = Agent {
     name: "codex",
     title: "Codex",
     hooks: &hooks::FILES,
+    resume: &resume::RESUME,
     chats: &chats::CodexChats,
     plans: &super::plans::Plans::NONE,
 };

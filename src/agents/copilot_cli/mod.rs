@@ -3,6 +3,7 @@
 mod chats;
 pub(super) mod hooks;
 mod plans;
+mod resume;
 
 use std::path::PathBuf;
 
@@ -13,6 +14,7 @@ pub static AGENT: Agent = Agent {
     name: "copilot-cli",
     title: "Copilot CLI",
     hooks: &hooks::FILES,
+    resume: &resume::RESUME,
     chats: &chats::CopilotChats,
     plans: &plans::PLANS,
 };

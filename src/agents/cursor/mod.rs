@@ -7,12 +7,14 @@ mod plans;
 use std::path::PathBuf;
 
 use super::Agent;
+use super::resume::{Resume, Takes};
 use crate::machine::Machine;
 
 pub static AGENT: Agent = Agent {
     name: "cursor",
     title: "Cursor",
     hooks: &hooks::FILES,
+    resume: &RESUME,
     chats: &chats::CursorChats,
     plans: &plans::PLANS,
 };
@@ -20,3 +22,5 @@ pub static AGENT: Agent = Agent {
 pub fn home(machine: &Machine) -> PathBuf {
     machine.folder("CURSOR_DATA_DIR", ".cursor")
 }
+
+static RESUME: Resume = Resume { open: |_| None, takes: Takes::Prompt(&["cursor-agent"]) };

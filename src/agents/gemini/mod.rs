@@ -3,6 +3,7 @@
 mod chats;
 mod hooks;
 mod plans;
+mod resume;
 
 use std::path::PathBuf;
 
@@ -13,6 +14,7 @@ pub static AGENT: Agent = Agent {
     name: "gemini",
     title: "Gemini CLI",
     hooks: &hooks::FILES,
+    resume: &resume::RESUME,
     chats: &chats::GeminiChats,
     plans: &plans::PLANS,
 };

@@ -1,13 +1,14 @@
 //! From the store into the agents' storage.
 
 mod arrivals;
-mod relocate;
+pub(super) mod relocate;
 mod restorer;
 
 use serde::{Deserialize, Serialize};
 
 use super::catalog::{Catalog, Settled};
 use super::export::Ledger;
+use super::history::StoredChat;
 use super::{Progress, Workspace, each_chat, forget};
 use crate::agents::chats::{Activity, NativeChat, Restored};
 use crate::agents::{self, Agent};
@@ -31,6 +32,9 @@ pub struct Report {
     /// How many chats were looked at.
     #[serde(skip)]
     pub tried: usize,
+    /// The native chats that hold their endings now, each chat's latest first.
+    #[serde(skip)]
+    pub holders: Vec<NativeChat>,
 }
 
 impl Report {
@@ -118,6 +122,18 @@ pub fn restore(workspace: &Workspace<'_>, request: &Request<'_>) -> Result<Repor
     }
     fulfil(workspace, orders, request.dry_run, request.progress, &mut report)?;
     Ok(report)
+}
+
+/// Restores one chat, whoever wrote it.
+pub(super) fn restore_one(workspace: &Workspace<'_>, chat: &StoredChat, dry_run: bool) -> Result<Report> {
+    let (_lock, mut report) = (workspace.lock()?, Report::default());
+    let order = Order {
+        agent: chat.agent.name.into(),
+        id: chat.id.clone(),
+        files: chat.files.clone(),
+        only_mine: false,
+    };
+    fulfil(workspace, vec![order], dry_run, &|_, _| {}, &mut report).map(|()| report)
 }
 
 /// Why each waiting chat waits, by agent and id.
@@ -224,6 +240,7 @@ fn fulfil_for(
             pending.push(Pending { order: order.clone(), reason, blocked_by: Some(chat), failures: 0 });
         }
         for (chat, tip) in outcome.present {
+            report.holders.push(chat.chat.clone());
             restored.push(chat);
             sources.push((order, tip));
         }

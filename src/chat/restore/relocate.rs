@@ -7,7 +7,7 @@ use memchr::memmem::Finder;
 
 use crate::error::Result;
 use crate::files::json::{Json, quote};
-use crate::store::{Record, Source};
+use crate::store::{Key, Kind, Record, Source};
 use crate::{files, redact};
 
 /// The folder here that matches the one in which the chat was held.
@@ -40,6 +40,13 @@ struct Swap {
 impl Relocation {
     pub fn new(root: &Path, native: String) -> Self {
         Self { root: root.to_string_lossy().into_owned(), native, writer: None }
+    }
+
+    /// For plain text that was written under `old_root`.
+    pub fn text(&mut self, old_root: &str, text: &str) -> Result<String> {
+        let source = Source { root: old_root.to_owned(), ..Source::default() };
+        let record = self.apply(&source, Record { kind: Kind::Step, key: Key(0), json: quote(text) })?;
+        Ok(Json::parse_str(&record.json)?.root().text())
     }
 
     pub fn apply(&mut self, source: &Source, mut record: Record) -> Result<Record> {
@@ -138,7 +145,6 @@ fn has_disguised_letters(json: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::store::{Key, Kind};
 
     fn relocated(old_root: &str, json: &str) -> String {
         let source = Source { root: old_root.into(), native: "/h/p/id".into(), ..Source::default() };

@@ -5,6 +5,7 @@ mod forget;
 mod list;
 mod render;
 pub mod restore;
+mod resume;
 mod scrub;
 mod search;
 mod show;
@@ -27,6 +28,7 @@ pub enum Command {
     List(list::Args),
     Show(show::Args),
     Search(search::Args),
+    Resume(resume::Args),
     Why(why::Args),
     Forget(forget::Args),
     Scrub(scrub::Args),
@@ -40,6 +42,7 @@ pub fn run(command: Command, machine: &Machine, ui: &Ui) -> Result<ExitCode> {
         Command::List(args) => list::run(&args, &project, ui),
         Command::Show(args) => show::run(&args, &project, ui),
         Command::Search(args) => search::run(&args, &project, ui),
+        Command::Resume(args) => resume::run(&args, &project, ui),
         Command::Why(args) => why::run(&args, &project, ui),
         Command::Forget(args) => forget::run(&args, &project, ui),
         Command::Scrub(args) => scrub::run(&args, &project, ui),

@@ -11,6 +11,7 @@ mod hooks;
 mod opencode;
 mod privacy;
 mod repositories;
+mod resume;
 mod schedules;
 mod store;
 mod sync_chat;

@@ -10,6 +10,7 @@ mod sealed;
 
 mod chats;
 mod config;
+mod handoff;
 mod remind;
 mod smoke;
 mod vault;

@@ -204,3 +204,9 @@ fn owner(folders: Vec<PathBuf>, chat: &Path) -> Result<Option<PathBuf>> {
     }
     Ok(owners.pop_first().filter(|_| owners.is_empty()))
 }
+
+/// The link opens a chat also while its index entry has to wait.
+pub fn opening_command(chat: &NativeChat) -> Option<Vec<String>> {
+    let link = Storage::holding(&chat.path).filter(|storage| !storage.is_remote())?.link(&chat.cwd, &chat.id);
+    Some(vec!["code".to_owned(), "--open-url".to_owned(), link])
+}

@@ -2,7 +2,7 @@
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
-use super::{Detail, byline, detail, diff, highlight, subject, turn_heading};
+use super::{Detail, byline, detail, diff, highlight, turn_heading};
 use crate::agents::conversation::{Call, FileEdit};
 use crate::chat::history::{Conversation, Step, Turn};
 use crate::words::{count, gist};
@@ -118,7 +118,7 @@ fn step(step: &Step, root: &str) -> String {
             } else {
                 format!("<pre class=\"output\">{}</pre>", escaped(output.trim_end()))
             };
-            folded("call", &call.tool, &subject(call, root), &badge, &(input + &output))
+            folded("call", &call.tool, &call.subject(root), &badge, &(input + &output))
         }
     }
 }

@@ -1,6 +1,6 @@
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
-use super::{Detail, FOLDED_CHARS, byline, detail, diff, subject, turn_heading};
+use super::{Detail, FOLDED_CHARS, byline, detail, diff, turn_heading};
 use crate::agents::conversation::Call;
 use crate::chat::history::{Conversation, Step, Turn};
 use crate::words::gist;
@@ -36,7 +36,7 @@ fn turn(blocks: &mut Vec<String>, turn: &Turn, root: &str, full: bool) {
                 let line = format!(
                     "- **{}** {}{}",
                     literal(&call.tool),
-                    literal(&subject(call, root)),
+                    literal(&call.subject(root)),
                     if *failed { " (failed)" } else { "" }
                 );
                 match blocks.last_mut().filter(|_| in_a_list) {

@@ -9,8 +9,7 @@ use similar::{ChangeTag, TextDiff};
 
 use crate::agents::conversation::{Action, Call, FileEdit};
 use crate::chat::history::{Conversation, Turn};
-use crate::files::json::{Json, Node};
-use crate::words::{count, gist, when};
+use crate::words::{count, when};
 
 const FOLDED_CHARS: usize = 100;
 const DIFF_CONTEXT: usize = 3;
@@ -30,27 +29,6 @@ fn byline(conversation: &Conversation) -> Vec<String> {
 fn turn_heading(turn: &Turn) -> String {
     let name = if turn.number == 0 { "Start".to_owned() } else { format!("Turn {}", turn.number) };
     turn.time.map_or(name.clone(), |time| format!("{name} · {}", when(time)))
-}
-
-/// What a call was about, in a few words.
-fn subject(call: &Call, root: &str) -> String {
-    let text = match &call.action {
-        Action::Shell(line) => line.clone(),
-        Action::Read(path) => path.clone(),
-        Action::Edit(edits) => {
-            let mut paths: Vec<&str> = edits.iter().map(|edit| &*edit.path).collect();
-            paths.dedup();
-            paths.join(", ")
-        }
-        Action::Plan { text, .. } => {
-            text.trim_start_matches(['#', ' ', '\n']).lines().next().unwrap_or_default().to_owned()
-        }
-        Action::Mcp { .. } | Action::Other => match Json::parse_str(&call.input) {
-            Ok(json) => json.root().descendants().find_map(Node::string).unwrap_or_default().into_owned(),
-            Err(_) => call.input.clone(),
-        },
-    };
-    gist(&if root.is_empty() { text } else { text.replace(&format!("{root}/"), "") }, FOLDED_CHARS)
 }
 
 /// What a call was given, when it is unfolded.

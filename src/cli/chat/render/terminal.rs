@@ -1,6 +1,6 @@
 use anstyle::{AnsiColor, Style};
 
-use super::{Detail, FOLDED_CHARS, byline, detail, diff, subject, turn_heading};
+use super::{Detail, FOLDED_CHARS, byline, detail, diff, turn_heading};
 use crate::agents::conversation::Call;
 use crate::chat::history::search::Spot;
 use crate::chat::history::{Conversation, Step, Turn};
@@ -47,7 +47,7 @@ fn turn(page: &mut Page, turn: &Turn, root: &str, full: bool) {
             Step::Call { call, output, failed } => {
                 page.add(FAINT, "  ▸ ")
                     .add(ID, &gist(&call.tool, FOLDED_CHARS))
-                    .add(FAINT, &format!(" {}", subject(call, root)));
+                    .add(FAINT, &format!(" {}", call.subject(root)));
                 page.add(BAD, if *failed { " (failed)" } else { "" }).plain("\n");
                 if full {
                     unfolded(page, call, root);
@@ -60,7 +60,7 @@ fn turn(page: &mut Page, turn: &Turn, root: &str, full: bool) {
 
 fn unfolded(page: &mut Page, call: &Call, root: &str) {
     match detail(call) {
-        Detail::Code { text, .. } if text != subject(call, root) => page.lines(MARGIN, PLAIN, &text),
+        Detail::Code { text, .. } if text != call.subject(root) => page.lines(MARGIN, PLAIN, &text),
         Detail::Prose(text) => page.lines(MARGIN, PLAIN, text),
         Detail::Edits(edits) => {
             for edit in edits {

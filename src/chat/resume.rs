@@ -1,0 +1,61 @@
+//! Gets a stored chat ready to go on: in its own agent, or handed to another.
+
+use std::path::PathBuf;
+
+use super::history::StoredChat;
+use super::restore;
+use super::{Workspace, handoff};
+use crate::agents::Agent;
+use crate::agents::chats::NativeChat;
+use crate::error::{Error, Result};
+
+pub struct Wish<'a> {
+    /// The start of the id that the person gave, which may be that of a second ending.
+    pub named: &'a str,
+    /// From 1, the latest first.
+    pub ending: Option<usize>,
+    pub target: Option<&'static Agent>,
+    /// How many characters a hand-off may have.
+    pub budget: usize,
+    pub dry_run: bool,
+}
+
+pub struct Ready {
+    /// The id that the agent knows the chat by.
+    pub id: String,
+    pub agent: &'static Agent,
+    pub command: Vec<String>,
+    pub cwd: PathBuf,
+    /// For an agent that can only be told to read a document: that, and the prompt that tells it.
+    pub document: Option<(PathBuf, String)>,
+    /// How many turns a hand-off left out of the middle.
+    pub turns_cut: usize,
+    pub warnings: Vec<Error>,
+}
+
+pub fn prepare(workspace: &Workspace<'_>, chat: &StoredChat, wish: &Wish<'_>) -> Result<Ready> {
+    let agent = wish.target.unwrap_or(chat.agent);
+    if agent.name != chat.agent.name || agent.chats.never_lists() {
+        return handoff::hand_off(workspace, chat, agent, wish);
+    }
+    let report = restore::restore_one(workspace, chat, wish.dry_run)?;
+    let mut warnings = [report.problems, report.pending].concat();
+    let native = match wish.ending {
+        Some(ending) => ending.checked_sub(1).and_then(|index| report.holders.get(index)),
+        None => {
+            report.holders.iter().find(|native| native.id.starts_with(wish.named)).or(report.holders.first())
+        }
+    };
+    let Some(NativeChat { id, cwd, .. }) = native else {
+        let no_ending = || {
+            Error::new(format!("chat {} has no such ending", chat.id))
+                .hint(format!("choose from 1 to {}", report.holders.len()))
+        };
+        return Err(warnings.pop().unwrap_or_else(no_ending));
+    };
+    let Some(command) = native.and_then(agent.resume.open) else {
+        return handoff::hand_off(workspace, chat, agent, wish);
+    };
+    let cwd = if cwd.is_dir() { cwd } else { workspace.root() };
+    Ok(Ready { id: id.clone(), agent, command, cwd: cwd.to_owned(), document: None, turns_cut: 0, warnings })
+}
