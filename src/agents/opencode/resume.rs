@@ -1,6 +1,7 @@
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
+use super::chats::model::FOREIGN;
 use crate::agents::chats::NativeChat;
 use crate::agents::resume::{Exchange, Resume, Takes, with_id};
 use crate::store::random_name;
@@ -8,20 +9,17 @@ use crate::store::random_name;
 pub static RESUME: Resume =
     Resume { open: |chat| with_id(&["opencode", "--session"], chat), takes: Takes::Records(records) };
 
-/// No provider has this name, so OpenCode goes on with the person's own model.
-const MODEL: &str = "ridealong";
-
 fn records(chat: &NativeChat, exchanges: &[Exchange]) -> Vec<Value> {
     let cwd = chat.cwd.to_string_lossy();
     let messages = |Exchange { asked, prompt, answered, reply }: &Exchange| {
         let (question, done) = (message_id(*asked), answered.as_millisecond());
         let user = json!({
             "role": "user", "agent": "build", "time": { "created": asked.as_millisecond() },
-            "model": { "providerID": MODEL, "modelID": MODEL },
+            "model": { "providerID": FOREIGN, "modelID": FOREIGN },
         });
         let assistant = json!({
             "role": "assistant", "parentID": question, "agent": "build", "mode": "build", "finish": "stop",
-            "providerID": MODEL, "modelID": MODEL, "path": { "cwd": cwd, "root": cwd }, "time": { "created": done, "completed": done },
+            "providerID": FOREIGN, "modelID": FOREIGN, "path": { "cwd": cwd, "root": cwd }, "time": { "created": done, "completed": done },
             "cost": 0, "tokens": { "input": 0, "output": 0, "reasoning": 0, "cache": { "read": 0, "write": 0 } },
         });
         [(question, user, prompt), (message_id(*answered), assistant, reply)].map(

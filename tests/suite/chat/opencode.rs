@@ -12,7 +12,9 @@ use crate::support::terminal::Terminal::OpenCode;
 
 /// Puts an `opencode` on the machine that runs `script` for an import.
 fn install_opencode(checkout: &Checkout, version: &str, script: &str) {
-    let text = format!("#!/bin/sh\n[ \"$1\" = --version ] && exec echo {version}\n{script}\n");
+    let text = format!(
+        "#!/bin/sh\n[ \"$1\" = --version ] && exec echo {version}\n[ \"$1\" = import ] || exit\n{script}\n"
+    );
     let path = checkout.machine.home.join(".opencode/bin/opencode");
     files::write(&path, text.as_bytes(), Access::Executable).unwrap();
 }

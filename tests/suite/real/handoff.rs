@@ -17,6 +17,7 @@ const ALL: [Cli; 5] = [Cli::Claude, Cli::Codex, Cli::Copilot, Cli::Gemini, Cli::
 
 /// Returns the new chat's id.
 fn hand_over(checkout: &Checkout, id: &str, target: Cli) -> String {
+    checkout.write(checkout.machine.home.join(".config/opencode/opencode.json"), r#"{"model": "mock/mock"}"#);
     let ready = checkout.ok(&format!("chat resume {id} --in {} --json", target.name())).json();
     ready["id"].as_str().unwrap().to_owned()
 }

@@ -125,6 +125,12 @@ impl Database {
     }
 
     /// In their order.
+    /// The model of the chat that was used last, as `provider/model`.
+    pub fn last_model(&self) -> Result<Option<String>> {
+        let sql = "SELECT (model ->> 'providerID') || '/' || (model ->> 'id') FROM session WHERE model IS NOT NULL ORDER BY time_updated DESC LIMIT 1";
+        Ok(self.all((sql, []), |row| row.get(0))?.pop())
+    }
+
     pub fn message_ids(&self, session: &str) -> Result<Vec<String>> {
         let sql = "SELECT id FROM message WHERE session_id = ? ORDER BY time_created, id";
         self.all((sql, [session]), |row| row.get(0))

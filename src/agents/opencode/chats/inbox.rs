@@ -11,6 +11,7 @@ use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 
 use super::database::{self, Database};
+use super::model::{self, Models};
 use crate::agents::chats::{IMPORT, Restored, Unlisted};
 use crate::agents::opencode::{AGENT, home};
 use crate::agents::process;
@@ -22,6 +23,7 @@ use crate::machine::Machine;
 const PATIENCE: Duration = Duration::from_secs(120);
 /// How long hooks leave OpenCode alone after an import has failed.
 const BACK_OFF: SignedDuration = SignedDuration::from_hours(1);
+const MAX_OUTPUT_BYTES: u64 = 1 << 20;
 const POLL: Duration = Duration::from_millis(10);
 
 /// Says where a file of messages is to go.
@@ -33,6 +35,8 @@ pub struct Parcel {
     pub cwd: PathBuf,
     /// How many messages the session had.
     pub after: usize,
+    /// That of the last prompt.
+    pub model: String,
 }
 
 fn folder(machine: &Machine) -> PathBuf {
@@ -155,8 +159,17 @@ fn import_with(machine: &Machine, program: &Path) -> Result<HashMap<String, Erro
     {
         return Err(database::unsupported_version().at(program));
     }
+    let ask = |args: &[&str]| {
+        run(opencode(machine, program).args(args).current_dir(&machine.home)).unwrap_or_default()
+    };
+    let models = Models::new(machine, &ask);
     let mut failures = HashMap::new();
     for parcel in waiting(machine)? {
+        if parcel.after == 0
+            && let Some(model) = models.instead_of(&parcel.model)
+        {
+            model::set(&parcel.messages_path(machine), model)?;
+        }
         if !failures.contains_key(&parcel.chat)
             && let Err(error) = parcel.import(machine, program)
         {
@@ -196,7 +209,7 @@ fn run(command: &mut Command) -> Result<String> {
         std::thread::sleep(POLL);
     }
     let mut bytes = Vec::new();
-    output.rewind().and_then(|()| output.take(4096).read_to_end(&mut bytes))?;
+    output.rewind().and_then(|()| output.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes))?;
     let (status, text) = (child.wait()?, String::from_utf8_lossy(&bytes).into_owned());
     let said = || text.split_whitespace().take(40).collect::<Vec<_>>().join(" ");
     if status.success() {

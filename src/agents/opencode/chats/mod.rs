@@ -5,6 +5,7 @@ mod events;
 mod ids;
 mod inbox;
 mod lean;
+pub(super) mod model;
 mod read;
 mod write;
 

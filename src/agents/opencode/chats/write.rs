@@ -9,7 +9,7 @@ use super::database::Database;
 use super::events::time_of;
 use super::ids::{self, Names};
 use super::inbox::Parcel;
-use super::{ORIGIN, UNTITLED, lean, session_of};
+use super::{ORIGIN, UNTITLED, lean, model, session_of};
 use crate::agents::chats::Delivery;
 use crate::error::{Context, Result};
 use crate::files::json::{Json, quote};
@@ -24,11 +24,12 @@ pub fn stream(delivery: Delivery<'_>) -> Result<()> {
         Some(database) => (database.message_ids(&session)?, database.children(&session)?),
         None => Default::default(),
     };
-    let parcel = Parcel {
+    let mut parcel = Parcel {
         chat: chat.id.clone(),
         session: session.clone(),
         cwd: chat.cwd.clone(),
         after: messages.len(),
+        model: String::new(),
     };
     let names = Renaming {
         session: &session,
@@ -48,6 +49,7 @@ pub fn stream(delivery: Delivery<'_>) -> Result<()> {
             let lean = lean::trim(&record, &chat.cwd, &mut |_| true);
             let separator = if first.is_some() { "," } else { "" };
             writeln!(out, "{separator}{}", names.apply(&Json::parse_str(&lean)?)).at(&path)?;
+            parcel.model = model::of_prompt(&record).unwrap_or(parcel.model);
             first.get_or_insert_with(|| time_of(&record));
         }
     }
