@@ -3,12 +3,12 @@
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 
 use super::Workspace;
 use crate::agents::Agent;
 use crate::agents::chats::{Activity, NativeChat};
-use crate::agents::conversation::What;
+use crate::agents::conversation::{Event, What};
 use crate::error::{Context, Result};
 use crate::files::{self, Stamp, cache};
 use crate::machine::Machine;
@@ -26,6 +26,11 @@ pub fn begin(workspace: &Workspace<'_>, agent: &Agent, id: &str) -> Result<()> {
     cache::open(&path)?.set_modified(workspace.machine.now.into()).at(path)
 }
 
+/// When the turn that has not ended began.
+pub fn begun(workspace: &Workspace<'_>, agent: &Agent, id: &str) -> Option<Timestamp> {
+    Stamp::of(&marker(workspace, agent, id).ok()?).map(Stamp::time)
+}
+
 /// Returns whether a turn had begun.
 pub fn end(workspace: &Workspace<'_>, agent: &Agent, id: &str) -> Result<bool> {
     files::remove(&marker(workspace, agent, id)?)
@@ -35,29 +40,27 @@ pub(super) fn may_be_running(workspace: &Workspace<'_>, agent: &Agent, chat: &Na
     match agent.chats.activity(workspace.machine, chat) {
         Activity::Busy => true,
         Activity::Idle => false,
-        Activity::Closed => {
-            marker(workspace, agent, &chat.id).ok().and_then(|path| Stamp::of(&path)).is_some_and(|begun| {
-                let last_sign = begun.time().max(Stamp::of(&chat.path).unwrap_or_default().time());
-                workspace.machine.now.duration_since(last_sign) < SILENCE
-            })
-        }
+        Activity::Closed => begun(workspace, agent, &chat.id).is_some_and(|begun| {
+            let last_sign = begun.max(Stamp::of(&chat.path).unwrap_or_default().time());
+            workspace.machine.now.duration_since(last_sign) < SILENCE
+        }),
     }
 }
 
-/// Whether the chat ends in a reply, and in `expected` if that is given. Transcripts lag the stop event.
-pub fn has_reply(
+/// The reply in which the chat ends, if that is `expected` or none is. Transcripts lag the stop event.
+pub fn last_reply(
     machine: &Machine,
     agent: &Agent,
     chat: &NativeChat,
     expected: Option<&str>,
-) -> Result<bool> {
-    let mut found = false;
+) -> Result<Option<Event>> {
+    let mut last = None;
     agent.chats.look_back(machine, chat, &mut |event| {
-        if let What::Reply(text) = &event.what {
-            let (text, expected) = (text.trim(), expected.map(str::trim));
-            found = expected.is_none_or(|expected| text.ends_with(expected) || expected.ends_with(text));
-        }
+        last = Some(event);
         ControlFlow::Break(())
     })?;
-    Ok(found)
+    let is_expected = |text: &str| {
+        expected.map(str::trim).is_none_or(|expected| text.ends_with(expected) || expected.ends_with(text))
+    };
+    Ok(last.filter(|event| matches!(&event.what, What::Reply(text) if is_expected(text.trim()))))
 }

@@ -119,8 +119,9 @@ impl AgentEvent<'_> {
             if is_late || stamp != seen {
                 seen = stamp;
                 let chat = self.chat()?;
-                let has_reply =
-                    |chat| turn::has_reply(machine, agent, chat, payload.reply.as_deref()) == Ok(true);
+                let has_reply = |chat| {
+                    matches!(turn::last_reply(machine, agent, chat, payload.reply.as_deref()), Ok(Some(_)))
+                };
                 if is_late || chat.as_ref().is_some_and(has_reply) {
                     let Some((repo, Some(consent))) = self.repository(chat.as_ref())? else { return Ok(()) };
                     if let Some(chat) = &chat {

@@ -65,14 +65,19 @@ impl<'a> ChatHooks<'a> {
     ) -> bool {
         let exported = chat.and_then(|chat| {
             let Some(chat) = chat else { return Ok((payload.id.is_empty(), Vec::new())) };
-            let has_reply = turn::has_reply(self.workspace.machine, agent, &chat, payload.reply.as_deref())?;
+            let reply = turn::last_reply(self.workspace.machine, agent, &chat, payload.reply.as_deref())?;
+            let has_reply = reply.is_some();
+            // With none of this turn on disk yet, a first export still finds the earlier ones.
+            let times = reply.and_then(|reply| reply.time).zip(turn::begun(&self.workspace, agent, &chat.id));
+            let is_earlier = times.is_some_and(|(said, begun)| said.as_second() < begun.as_second())
+                && !export::has_begun(&self.workspace, &chat);
             if has_reply {
                 turn::end(&self.workspace, agent, &chat.id)?;
             }
             let Some(report) = export::export_turn(&self.workspace, agent, &chat, has_reply)? else {
                 return Ok((true, Vec::new()));
             };
-            Ok((has_reply && !report.chats.is_empty(), report.problems))
+            Ok((has_reply && !is_earlier && !report.chats.is_empty(), report.problems))
         });
         let (is_done, errors) = exported.unwrap_or_else(|error| (!error.is_busy(), vec![error]));
         // A second look finds nothing new, and must not wipe the note of a line that the first left out.
@@ -82,9 +87,11 @@ impl<'a> ChatHooks<'a> {
         is_done
     }
 
-    /// For a turn whose reply never came: what there is of it may now be exported.
+    /// For a turn whose reply never came: what there is of it may now be exported. A later turn is left alone.
     pub fn give_up_on_turn(&self, agent: &Agent, id: &str) {
-        let _ = turn::end(&self.workspace, agent, id);
+        if turn::begun(&self.workspace, agent, id).is_some_and(|begun| begun < self.workspace.machine.now) {
+            let _ = turn::end(&self.workspace, agent, id);
+        }
     }
 
     /// A turn that was interrupted has no stop event, and ends with the chat.

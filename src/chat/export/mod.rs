@@ -106,6 +106,11 @@ pub fn export(workspace: &Workspace<'_>, request: &Request<'_>) -> Result<Report
     Ok(report)
 }
 
+/// Whether this clone knows how far the chat has been exported.
+pub fn has_begun(workspace: &Workspace<'_>, chat: &NativeChat) -> bool {
+    Ledger::load(workspace, chat).is_some()
+}
+
 /// Exports the chat in which a turn has just been taken, at the cost of that turn. `None` if it is not
 /// this clone's to export.
 pub fn export_turn(

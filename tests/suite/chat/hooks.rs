@@ -51,6 +51,18 @@ fn a_reply_that_lags_the_stop_event_is_stored() {
 }
 
 #[test]
+fn a_whole_turn_that_lags_is_stored_also_when_earlier_ones_go_out_first() {
+    let (a, _) = two_machines();
+    let chat = Chat::start(&a, Agent::Claude);
+    chat.prompt("long ago");
+    chat.claude_row(json!({ "type": "assistant", "timestamp": "2026-01-01T00:00:00Z", "message": { "content": "Done." } }));
+    chat.fire("prompt");
+    chat.fire("stop");
+    chat.turn("flushed late");
+    eventually(|| a.store().contains("flushed late"));
+}
+
+#[test]
 fn while_a_turn_runs_only_whole_turns_are_exported() {
     for agent in BOTH {
         let (a, _) = two_machines();
