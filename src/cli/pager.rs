@@ -29,6 +29,10 @@ impl Page {
         self
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.text.is_empty()
+    }
+
     pub fn plain(&mut self, text: &str) -> &mut Self {
         self.add(Style::new(), text)
     }

@@ -59,7 +59,6 @@ pub fn run(args: &Args, project: &Project<'_>, ui: &Ui) -> Result<()> {
                     .plain(&text[at.end..])
                     .plain("\n");
             }
-            page.plain("\n");
         }
         page.show(project.machine, ui);
     }

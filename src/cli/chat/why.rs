@@ -51,7 +51,6 @@ pub fn run(args: &Args, project: &Project<'_>, ui: &Ui) -> Result<()> {
                     .iter()
                     .for_each(|commit| page.lines("  ", FAINT, &format!("committed in {commit:.12}")));
             }
-            page.plain("\n");
         }
         page.show(project.machine, ui);
     }
