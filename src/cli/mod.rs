@@ -7,6 +7,7 @@ mod doctor;
 mod hook;
 mod install;
 mod launch;
+mod man;
 mod pager;
 mod plan;
 mod progress;
@@ -52,6 +53,7 @@ enum Command {
     Task(task::Args),
     Remind(remind::Args),
     Completions(completions::Args),
+    Man(man::Args),
 }
 
 pub fn main() -> ExitCode {
@@ -87,6 +89,7 @@ fn dispatch(command: Command, machine: &Machine, ui: &Ui) -> Result<ExitCode> {
         Command::Remind(args) => remind::run(&args, machine, ui),
         Command::Plan(command) => plan::run(command, machine, ui),
         Command::Task(args) => task::run(args, machine, ui),
+        Command::Man(args) => man::run(&args, ui),
         Command::Completions(args) => completions::run(&args, ui),
     }
 }

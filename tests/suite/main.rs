@@ -4,11 +4,11 @@
 mod support;
 
 mod chat;
-mod completions;
 mod config;
 mod doctor;
 mod install;
 mod install_git;
+mod manual;
 mod remind;
 
 #[cfg(target_os = "linux")]
