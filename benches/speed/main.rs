@@ -17,6 +17,7 @@ mod config;
 mod editors;
 mod history;
 mod plan;
+mod remind;
 mod start;
 
 use table::Table;
@@ -35,6 +36,7 @@ const JOBS: &[(&str, Job)] = &[
     ("chat-bulk", chat::bulk),
     ("chat-memory", chat::memory),
     ("history", history::run),
+    ("remind", remind::run),
     ("config", config::run),
     ("plans", plan::run),
 ];
