@@ -22,7 +22,12 @@ pub fn end_turn(machine: &Machine, repo: &Repo, consent: &Consent, agent: &Agent
         return true;
     }
     let synced = Workspace::new(machine, repo, Some(consent)).and_then(|workspace| {
-        turn::sync(&workspace.with_patience(PATIENCE[usize::from(machine.is_awaited)]), agent, chat)
+        turn::sync(
+            &workspace.with_patience(PATIENCE[usize::from(machine.is_awaited)]),
+            agent,
+            chat,
+            consent.since,
+        )
     });
     let errors: Vec<_> = match synced {
         Ok(None) => return true,

@@ -4,10 +4,11 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::cache_of;
-use super::tasks::{Status, Task, journal};
+use super::tasks::{Board, Status, Task, journal};
 use crate::error::Result;
 use crate::files::{Stamp, cache};
 use crate::git::{Repo, SharedRepo};
+use crate::store::Key;
 
 const FEW: usize = 5;
 
@@ -27,26 +28,51 @@ pub struct Item {
     pub title: String,
 }
 
+#[derive(Serialize, Deserialize)]
+struct Cached {
+    stamps: (Stamp, Option<Stamp>),
+    /// A digest of the segments' names, while the folder's stamp is too fresh to go by.
+    names: Option<u64>,
+    agenda: Agenda,
+}
+
 impl Agenda {
     pub fn of(repo: &Repo) -> Result<Self> {
-        let repo = SharedRepo::new(repo);
-        let (now, Some(stamps)) = (Timestamp::now(), journal::stamps(&repo)) else {
+        Self::of_shared(&SharedRepo::new(repo))
+    }
+
+    pub(super) fn of_shared(repo: &SharedRepo) -> Result<Self> {
+        let (now, Some(stamps)) = (Timestamp::now(), journal::stamps(repo)) else {
             return Ok(Self::default());
         };
         let path = cache_of(repo.cache_dir(), repo.root(), "agenda");
-        if let Some((_, agenda)) =
-            cache::load::<((Stamp, Option<Stamp>), Self)>(&path).filter(|(then, _)| *then == stamps)
-        {
-            return Ok(agenda);
-        }
+        let cached = match cache::load::<Cached>(&path).filter(|cached| cached.stamps == stamps) {
+            Some(Cached { names: None, agenda, .. }) => return Ok(agenda),
+            cached => cached,
+        };
+        let files = journal::folder(repo).list()?.logs.into_values().flatten();
+        let names = Some(files.fold(0, |digest, file| digest ^ Key::of(&[&file.name]).0));
+        let agenda = match cached.filter(|cached| cached.names == names) {
+            Some(cached) => cached.agenda,
+            None => match journal::read(repo)? {
+                board if board.problems.is_empty() => Self::on(&board),
+                // A repair in place would change no stamp.
+                board => return Ok(Self::on(&board)),
+            },
+        };
+        let cached = Cached { stamps, names: names.filter(|_| !is_settled(stamps.0, now)), agenda };
+        // Without the cache the next prompt is only slower.
+        let _ = cache::save(&path, &cached);
+        Ok(cached.agenda)
+    }
 
-        let board = journal::read(&repo)?;
+    fn on(board: &Board) -> Self {
         let (id_len, tasks) = (board.id_len(), || board.tasks().iter());
         let item = |task: &Task| Item {
             id: task.id.chars().take(id_len).collect(),
             title: task.definition.title.clone(),
         };
-        let agenda = Self {
+        Self {
             in_progress: tasks()
                 .filter(|task| task.status == Status::InProgress)
                 .take(FEW)
@@ -54,12 +80,7 @@ impl Agenda {
                 .collect(),
             ready: tasks().filter(|task| board.is_ready(task)).take(FEW).map(item).collect(),
             open: tasks().filter(|task| task.is_open()).count(),
-        };
-        if board.problems.is_empty() && is_settled(stamps.0, now) {
-            // Without the cache the next prompt is only slower.
-            let _ = cache::save(&path, &(stamps, &agenda));
         }
-        Ok(agenda)
     }
 }
 

@@ -51,8 +51,13 @@ pub fn tidy(text: &str) -> String {
     text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
 }
 
+/// What stays of a source when its file moves to another folder.
+fn stem(source: &str) -> &str {
+    source.rsplit('/').next().filter(|name| !name.eq_ignore_ascii_case("plan.md")).unwrap_or(source)
+}
+
 fn tag(source: &str) -> String {
-    format!("{:06x}", Key::of(&[source]).0 >> 40)
+    format!("{:06x}", Key::of(&[stem(source)]).0 >> 40)
 }
 
 fn number(file: &Stored) -> usize {
@@ -94,12 +99,12 @@ impl<'a> Archive<'a> {
         Ok(versions)
     }
 
-    /// The plans that one file has held, with their versions.
+    /// The plans that files of this name have held, with their versions.
     pub fn held_by(&self, source: &str) -> Result<Vec<(String, Vec<Version>)>> {
         let (tag, mut held) = (tag(source), Vec::new());
         for name in self.plans.keys().filter(|name| name.ends_with(&tag)) {
             let versions = self.versions(name)?;
-            if versions.iter().any(|version| version.about.source == source) {
+            if versions.iter().any(|version| stem(&version.about.source) == stem(source)) {
                 held.push((name.clone(), versions));
             }
         }
@@ -140,7 +145,7 @@ impl<'a> Archive<'a> {
             }
             Some(slug).filter(|slug| !slug.is_empty())
         };
-        let slug = words(title).or_else(|| words(source)).unwrap_or_else(|| "plan-".to_owned());
+        let slug = words(title).or_else(|| words(stem(source))).unwrap_or_else(|| "plan-".to_owned());
         let names = (0..).map(|nth: u32| {
             format!("{slug}{:04x}{}", Key::of(&[title, &nth.to_string()]).0 >> 48, tag(source))
         });

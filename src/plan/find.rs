@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::agenda::is_settled;
 use super::mentions::{Mentions, Reader};
@@ -38,6 +38,12 @@ pub struct Candidate {
 }
 
 impl Candidate {
+    /// Whether it has changed since then. File times come from a coarser clock than ours.
+    pub fn is_since(&self, then: Timestamp) -> bool {
+        let time = self.shown_at.or_else(|| Some(Stamp::of(&self.path)?.time()));
+        time.is_some_and(|time| time >= then - SignedDuration::from_millis(20))
+    }
+
     pub fn file(workspace: &Workspace<'_>, path: &Path, chat: Option<&NativeChat>) -> Self {
         let root = workspace.root_of(path);
         let name = path.file_name().unwrap_or_default().to_string_lossy();

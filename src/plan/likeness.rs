@@ -14,7 +14,8 @@ pub fn likeness(one: &str, other: &str) -> f64 {
 }
 
 /// For two texts that one file has held: the same title says so, and so does much of the same work.
-pub fn is_same_plan(old: (&str, &Reading), new: (&str, &Reading)) -> bool {
+/// A file of the same name in another folder needs both.
+pub fn is_same_plan(old: (&str, &Reading), new: (&str, &Reading), has_moved: bool) -> bool {
     let titles = (plain(&old.1.title), plain(&new.1.title));
     let has_steps = !old.1.steps.is_empty() && !new.1.steps.is_empty();
     let pieces = |(text, reading): (&str, &Reading)| -> Vec<String> {
@@ -28,7 +29,7 @@ pub fn is_same_plan(old: (&str, &Reading), new: (&str, &Reading)) -> bool {
                 .collect(),
         }
     };
-    if titles.0 == titles.1 && !steps::is_generic(&titles.0) {
+    if !has_moved && titles.0 == titles.1 && !steps::is_generic(&titles.0) {
         return true;
     }
     let (before, after) = (pieces(old), pieces(new));
@@ -37,6 +38,9 @@ pub fn is_same_plan(old: (&str, &Reading), new: (&str, &Reading)) -> bool {
         |piece: &String| has_steps && before.iter().take(200).any(|other| likeness(piece, other) >= 0.8);
     let kept = after.iter().filter(|piece| known.contains(piece) || is_near(piece)).count();
     let is_retitled = titles.0 != titles.1 && likeness(&titles.0, &titles.1) < 0.7;
+    if has_moved {
+        return !is_retitled && kept * 2 > before.len().max(after.len());
+    }
     let is_draft = before.is_empty() && titles.0 == titles.1;
     is_draft
         || if is_retitled {

@@ -24,8 +24,13 @@ pub fn restore(workspace: &Workspace<'_>, chats: &[(&str, &str)], commit: Option
                 .map(|path| Candidate::file(workspace, &path, Some(chat)));
             for Candidate { path, source, .. } in wanted.filter(|candidate| candidate.in_work_tree.is_none())
             {
-                let versions: Vec<_> =
-                    archive.held_by(&source)?.into_iter().flat_map(|(_, versions)| versions).collect();
+                let versions: Vec<_> = archive
+                    .held_by(&source)?
+                    .into_iter()
+                    .map(|(_, versions)| versions)
+                    .filter(|versions| versions.iter().any(|version| version.about.source == source))
+                    .flatten()
+                    .collect();
                 let (Some((newest, older)), present) = (versions.split_last(), files::read_text(&path)?)
                 else {
                     continue;

@@ -224,8 +224,13 @@ impl Syncer<'_> {
         let mut held = self.archive.held_by(&candidate.source)?;
         let equal =
             held.iter().rposition(|(_, versions)| versions.iter().any(|version| version.text == text));
-        let is_alike =
-            |version: &Version| is_same_plan((&version.text, &steps::read(&version.text)), (text, reading));
+        let is_alike = |version: &Version| {
+            is_same_plan(
+                (&version.text, &steps::read(&version.text)),
+                (text, reading),
+                version.about.source != candidate.source,
+            )
+        };
         let alike = || held.iter().rposition(|(_, versions)| versions.iter().rev().any(is_alike));
         Ok(match equal.or_else(alike) {
             Some(index) => held.swap_remove(index),

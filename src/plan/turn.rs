@@ -1,5 +1,7 @@
 //! Syncs the plans of the turn that has just ended, at the cost of that turn.
 
+use jiff::Timestamp;
+
 use super::cache_of;
 use super::find::Candidate;
 use super::mentions::Reader;
@@ -11,8 +13,13 @@ use crate::files::{Stamp, cache};
 use crate::store::Key;
 use crate::workspace::{Workspace, kept_out};
 
-/// `None` if no plan has changed, or if the chat is not this clone's to publish.
-pub fn sync(workspace: &Workspace<'_>, agent: &Agent, chat: &NativeChat) -> Result<Option<Report>> {
+/// `None` if no plan has changed, or if the chat is not this clone's to publish. Plans from before `since` stay out.
+pub fn sync(
+    workspace: &Workspace<'_>,
+    agent: &Agent,
+    chat: &NativeChat,
+    since: Timestamp,
+) -> Result<Option<Report>> {
     let reader = Reader { workspace, agent, chat };
     let (mentions, written) = reader.read(true)?;
     let marker = |candidate: &Candidate| {
@@ -25,9 +32,9 @@ pub fn sync(workspace: &Workspace<'_>, agent: &Agent, chat: &NativeChat) -> Resu
         let Some(stamp) = Stamp::of(&candidate.path).filter(|stamp| stamp.len > 0) else { continue };
         let (before, is_written) =
             (cache::load::<Stamp>(&marker(&candidate)), written.contains(&candidate.path));
-        if is_written || before != Some(stamp) {
+        if candidate.is_since(since) && (candidate.shown_at.is_some() || before != Some(stamp)) {
             stamps.push((marker(&candidate), stamp));
-            changed.push(Candidate { is_current: is_written, ..candidate });
+            changed.push(Candidate { is_current: is_written && before.is_some(), ..candidate });
         }
     }
     if changed.is_empty()

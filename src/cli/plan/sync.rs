@@ -7,7 +7,6 @@ use crate::cli::project::Project;
 use crate::cli::{Ui, hook};
 use crate::consent::Consent;
 use crate::error::{Context, Error, Result};
-use crate::files::Stamp;
 use crate::hooks::{failures, install};
 use crate::machine::Machine;
 use crate::plan::find::{self, Candidate, Found};
@@ -128,9 +127,7 @@ pub fn run(Args { input, request: flags, json }: Args, machine: &Machine, ui: &U
 pub fn recent(project: &Project<'_>, consent: &Consent, dry_run: bool, ui: &Ui) -> Result<Summary> {
     perform(project, Options { dry_run, ..Options::default() }, ui, |workspace| {
         let mut found = find::all(workspace, &install::chosen_agents(consent))?;
-        let time =
-            |candidate: &Candidate| candidate.shown_at.or_else(|| Some(Stamp::of(&candidate.path)?.time()));
-        found.candidates.retain(|candidate| time(candidate).is_some_and(|time| time >= consent.since));
+        found.candidates.retain(|candidate| candidate.is_since(consent.since));
         Ok(Found { unplaced: 0, ..found })
     })
 }

@@ -49,7 +49,7 @@ impl<'a> Chooser<'a> {
         let is_outermost = |first: &usize| {
             sections.len() > 1
                 && children[&None] == [*first]
-                && words::role(&headings[*first].title) != Role::Steps
+                && words::length(&headings[*first].title) > 2
                 && headings[*first].label.is_none()
         };
         let title = title.or(Some(0).filter(is_outermost));
@@ -150,7 +150,11 @@ impl<'a> Chooser<'a> {
                 && self.setting_of(block) == Role::Steps
                 && !block.section.is_some_and(is_checklist)
         };
-        let sources: [&dyn Fn() -> Vec<Pick>; 15] = [
+        let is_headed_steps = |block: &Block| {
+            super::title_column(block).is_some()
+                && block.entries[0].cells.iter().take(2).any(|cell| words::unit(cell) == Unit::Step)
+        };
+        let sources: [&dyn Fn() -> Vec<Pick>; 16] = [
             &|| self.boxes(is_to_do),
             &|| {
                 self.numbered(|unit, setting| {
@@ -168,7 +172,16 @@ impl<'a> Chooser<'a> {
             &|| lists(Role::Work, &|block| is_ordered(block) && is_direct(block)),
             &|| self.subheadings(Role::Work),
             &|| lists(Role::Unknown, &|block| is_ordered(block) && self.is_top(block.section)),
-            &|| lists(Role::Work, &|block| is_list(block) && self.reads_as_orders(block)),
+            &|| {
+                lists(Role::Work, &|block| {
+                    is_list(block) && (self.reads_as_orders(block) || self.lists_changes(block))
+                })
+            },
+            &|| {
+                self.entries(|block| {
+                    is_free(block) && self.setting_of(block) <= Role::Unknown && is_headed_steps(block)
+                })
+            },
             &|| self.last_resort(),
         ];
         sources.iter().map(|source| source()).find(|picks| !picks.is_empty()).unwrap_or_default()
@@ -271,6 +284,11 @@ impl<'a> Chooser<'a> {
             if is_enough { steps } else { Vec::new() }
         });
         groups.flatten().map(Pick::Heading).collect()
+    }
+
+    fn lists_changes(&self, block: &Block) -> bool {
+        block.entries.len() > 1
+            && block.section.is_some_and(|section| words::names_changes(&self.headings[section].title))
     }
 
     fn reads_as_orders(&self, block: &Block) -> bool {

@@ -22,7 +22,7 @@ const CHECKS: &str = "verif|vérif|validat|validac|validaç|validier|acceptance|
     test plan|test case|test strateg|test scenario|test coverage|test matrix|testing|tests.|how to test|manual test|qa.|smoke|\
     expected|review checklist|self review|überprüf|prüfung|abnahme|akzeptanz|testplan|prueba|testes.|weryfik|kiểm tra|doğrula|\
     провер|тестирован|критери|検証|確認|テスト|完了条件|受け入れ|受入|成功|验证|驗證|验收|驗收|测试|測試|검증|테스트|확인|완료 조건|완료 기준";
-const BACKGROUND: &str = "context|background|overview|summary|goal|non goal|objective|purpose|motivation|problem|root cause|cause.|\
+const BACKGROUND: &str = "breaking|context|background|overview|summary|goal|non goal|objective|purpose|motivation|problem|root cause|cause.|\
     current|existing|analysis|finding|diagnos|investigation|research|requirement|constraint|assumption|prerequisite|precondition|\
     scope|out of scope|not in scope|not doing|not chang|do not|don t|no changes|unchanged|risk|question|decision|rationale|why.|\
     alternativ|option|trade|consideration|note.|notes.|reference|resource|example|template|usage|edge case|rollback|recovery|benefit|\
@@ -55,6 +55,8 @@ const OTHER_LABELS: &str = "option|alternativ|approach|variant|test|scenario|cas
 const DEPENDENCIES: &str = "depend|dépend|require|blocked|after|needs|prereq|once|hängt|abhängig|nach.|benötigt|después|après|após|\
     requiere|requer|nécessite|зависит|зависимост|после|依存|依赖|依賴|前提|前置|의존|선행";
 const DONE: &str = "done.|complete.|completed.|finished.|erledigt.|fertig.|hecho.|completado.|terminé.|concluído.|готово.|完了.|完成.|已完成.|済.|완료.";
+const CHANGES: &str =
+    "changes.|änderungen|cambios|mudanças|alterações|modifications|изменения|変更内容|変更点|改动|변경 사항";
 const TITLE_COLUMNS: &str = "task|step|action|work|title|what|descri|change|item|aufgabe|schritt|tarea|tâche|tarefa|задача|タスク|作業|内容|任务|작업|내용";
 
 /// Lower case, with one space around each word.
@@ -135,6 +137,10 @@ pub fn says_done(text: &str) -> bool {
     length(text) == 1 && has(&spaced(text), DONE)
 }
 
+pub fn names_changes(heading: &str) -> bool {
+    has(&spaced(heading), CHANGES)
+}
+
 pub fn names_title_column(text: &str) -> bool {
     has(&spaced(text), TITLE_COLUMNS)
 }
@@ -142,6 +148,6 @@ pub fn names_title_column(text: &str) -> bool {
 /// Whether it opens with one of the verbs that English steps mostly do.
 pub fn is_order(text: &str) -> bool {
     let verbs = "add.|create.|implement.|update.|fix.|remove.|delete.|refactor.|configure.|write.|move.|rename.|replace.|\
-        extract.|build.|wire.|migrate.|modify.|extend.|install.|set.|make.|introduce.|convert.";
+        extract.|build.|upgrade.|support.|use.|keep.|change.|define.|expose.|register.|run.|document.|wire.|migrate.|modify.|extend.|install.|set.|make.|introduce.|convert.";
     length(text) > 1 && has(&spaced(text.split_whitespace().next().unwrap_or_default()), verbs)
 }

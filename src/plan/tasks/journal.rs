@@ -6,6 +6,7 @@ use super::{Board, Event};
 use crate::error::{Error, Result};
 use crate::files::{Stamp, cache};
 use crate::git::SharedRepo;
+use crate::plan::agenda::Agenda;
 use crate::plan::{STORE, cache_of};
 use crate::store::{self, Folder, Key, Kind, Log, MAIN_STREAM, OpenSegment, Source, Tip, Writer};
 use crate::workspace::Workspace;
@@ -62,5 +63,7 @@ pub fn save(workspace: &Workspace<'_>, board: &mut Board) -> Result<()> {
     for event in board.unsaved.drain(..) {
         writer.push(Kind::Aside, Key(fastrand::u64(..)), &serde_json::to_string(&event)?)?;
     }
-    cache::save(&open, &writer.finish()?.1)
+    cache::save(&open, &writer.finish()?.1)?;
+    // So that the next prompt need not read the log.
+    Agenda::of_shared(&workspace.repo).map(drop)
 }

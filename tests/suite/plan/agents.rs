@@ -6,6 +6,7 @@ use serde_json::json;
 
 use super::{PLAN, TITLES, column, list, scratch};
 use crate::support::chats::{Agent, Chat, two_machines};
+use crate::support::editors::Composer;
 use crate::support::terminal::{Session, Terminal};
 use crate::support::write;
 
@@ -91,6 +92,19 @@ fn hooks_publish_no_plan_without_consent() {
 }
 
 #[test]
+fn opening_a_chat_from_before_install_does_not_publish_its_plan() {
+    let app = scratch();
+    let chat = Chat::start(&app, Agent::Claude);
+    chat.plan("one", PLAN);
+    std::thread::sleep(std::time::Duration::from_millis(50));
+    app.install();
+    chat.fire("start");
+    chat.fire("end");
+    app.ok("sync");
+    assert_eq!(app.stored_plans().len(), 0);
+}
+
+#[test]
 fn the_plans_of_withheld_and_forgotten_chats_stay_out() {
     let app = scratch();
     app.install();
@@ -145,4 +159,19 @@ fn copilot_and_gemini_keep_plans_beside_their_chats() {
             TITLES
         );
     }
+}
+
+#[test]
+fn a_cursor_chat_places_the_file_that_holds_its_plan() {
+    let app = scratch();
+    app.write(".ridealong.toml", "[plan]\nimport_tasks = true\n");
+    app.ok("install --agent cursor");
+    let (chat, folder) = (Composer::start(&app), app.machine.home.join(".cursor/plans"));
+    chat.turn("Plan it", &[("CreatePlan", json!({ "name": "Search", "plan": PLAN }))]);
+    let to_dos = "---\nname: Search\ntodos:\n  - id: index\n    content: Index\n    status: pending\n---\n";
+    write(&folder.join("search_0a1b2c3d.plan.md"), format!("{to_dos}\n{PLAN}"));
+    write(&folder.join("search_ffffffff.plan.md"), list("Add search", &["Another project's"]));
+    chat.fire("stop");
+    assert_eq!(app.ready(), ["Index"]);
+    app.ok("plan sync").says("1 plans, 0 changed").says("1 plan could not be placed");
 }

@@ -36,6 +36,8 @@ fn lists_and_tables_under_a_steps_heading_are_steps() {
         "## Milestones\n| # | Owner | Task |\n|-|-|-|\n| 1 | Someone | Dig |\n| 2 | Someone | Sow |\n",
         "## Implementation\n### Dig\n### Sow\n",
         "1. Dig\n2. Sow\n",
+        "## Summary\n- Grow food\n## Key Changes\n- Dig\n- Sow\n## Test Plan\n- Look\n",
+        "## Status\n| Step | State |\n|-|-|\n| Dig | ✅ |\n| Sow | |\n",
         "## Changes\n**Step 1: Dig**\n- deep\n\n**Step 2:** Sow\n",
         "**Steps**\n1. Dig\n2. Sow\n\n**Risks**\n1. Rain\n",
         "## 1. Context\n## 2. Goals\n## 3. Steps\n### 3.1 Dig\n### 3.2 Sow\n## 4. Risks\n",

@@ -81,6 +81,17 @@ fn a_file_reused_for_another_plan_is_another_plan() {
 }
 
 #[test]
+fn a_plan_that_moves_keeps_its_tasks() {
+    let app = scratch();
+    app.write(".cursor/plans/search.plan.md", PLAN);
+    app.write(".cursor/plans/other/search.plan.md", list("Add search", &["Buy a service"]));
+    assert_eq!(app.sync_plans(json!({ "import_tasks": true }))["tasks_created"], 4);
+    std::fs::remove_file(app.root.join(".cursor/plans/search.plan.md")).unwrap();
+    app.write(".cursor/plans/done/search.plan.md", format!("{PLAN}\nShipped.\n"));
+    assert_eq!(app.sync_plans(json!({ "import_tasks": true }))["tasks_created"], 0);
+}
+
+#[test]
 fn bad_plans_are_errors_and_the_others_go_on() {
     let app = scratch();
     app.write(".claude/plans/a.md", b"# \xff\xfe");
