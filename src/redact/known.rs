@@ -20,6 +20,9 @@ const MAX_ESCAPES: usize = 3;
 const PUBLIC: &str = "id ids uuid guid sha hash commit digest checksum public pub publishable version arn \
     address host hostname bucket name region path dir file url uri endpoint";
 
+const WHERE: &str =
+    "user username login role name host hostname database db schema env environment mode type";
+
 #[derive(Clone, Default)]
 pub struct KnownSecrets {
     values: BTreeSet<String>,
@@ -29,6 +32,14 @@ impl KnownSecrets {
     pub fn add(&mut self, value: &str) {
         if value.trim().len() >= MIN_LEN {
             self.values.insert(value.trim().to_owned());
+        }
+    }
+
+    /// Takes a vault's value, unless it is a plain word that only says who or where, as `user = "admin"` does.
+    pub fn add_stored(&mut self, key: &str, value: &str) {
+        let says_where = words(key.as_bytes()).last().is_some_and(|word| is_among(word, WHERE));
+        if !(says_where && value.len() < 12 && value.bytes().all(|byte| byte.is_ascii_alphabetic())) {
+            self.add(value);
         }
     }
 

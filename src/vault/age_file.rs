@@ -22,6 +22,8 @@ pub struct AgeFile {
     pub identity: Option<PathBuf>,
 }
 
+pub struct Readers(Vec<Recipient>);
+
 impl AgeFile {
     /// An absent vault is an empty one.
     pub fn open(&self, machine: &Machine) -> Result<Contents> {
@@ -52,13 +54,12 @@ impl AgeFile {
         Contents::parse(&text.unwrap_or_default()).at(&self.path)
     }
 
-    /// Refuses to write a file that its writer could not open again.
-    pub fn save<'a>(
+    /// Refuses a list with which the writer could not open the file again.
+    pub fn readers<'a>(
         &self,
         machine: &Machine,
-        contents: &Contents,
         recipients: impl Iterator<Item = &'a str>,
-    ) -> Result<()> {
+    ) -> Result<Readers> {
         let parse = |(text, number): (&str, usize)| {
             text.parse::<Recipient>().map_err(|_| {
                 Error::new(format!("recipient {number} under [secrets] is not an X25519 age key"))
@@ -71,6 +72,10 @@ impl AgeFile {
             return Err(Error::new(format!("the identity {} could not open the result", path.display()))
                 .hint(format!("add {} to `recipients` under [secrets]", identities[0].to_public())));
         }
+        Ok(Readers(recipients))
+    }
+
+    pub fn save(&self, contents: &Contents, Readers(recipients): &Readers) -> Result<()> {
         let encryptor = Encryptor::with_recipients(recipients.iter().map(|it| it as _));
         let mut writer =
             encryptor.map_err(|_| Error::new("cannot encrypt")).at(&self.path)?.wrap_output(Vec::new())?;
@@ -95,7 +100,7 @@ impl AgeFile {
         };
         identity::check_private(machine, path)?;
         match identity::read(path)? {
-            none if none.is_empty() => Err(Error::new("there is no identity here")
+            none if none.is_empty() => Err(Error::new("there is no X25519 identity here")
                 .at(path)
                 .hint("copy yours to this place, or correct `identity_file` under [secrets]")),
             identities => Ok((path, identities)),

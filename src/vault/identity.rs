@@ -10,7 +10,7 @@ use crate::error::{Context, Error, Result};
 use crate::files::{self, Access, Draft};
 use crate::machine::Machine;
 
-/// Every key in the file; none if it is absent.
+/// Every X25519 key in the file; none if it is absent.
 pub(super) fn read(path: &Path) -> Result<Vec<Identity>> {
     let text = files::read_text(path)?.unwrap_or_default();
     let lines = text.lines().map(str::trim).zip(1..);
@@ -20,7 +20,9 @@ pub(super) fn read(path: &Path) -> Result<Vec<Identity>> {
             error.hint("set `identity_file` to a file that `age-keygen` wrote")
         })
     };
-    lines.filter(|(line, _)| !line.is_empty() && !line.starts_with('#')).map(parse).collect()
+    let is_other =
+        |line: &str| ["#", "AGE-PLUGIN-", "AGE-SECRET-KEY-PQ-"].iter().any(|it| line.starts_with(it));
+    lines.filter(|(line, _)| !line.is_empty() && !is_other(line)).map(parse).collect()
 }
 
 pub(super) fn check_private(machine: &Machine, path: &Path) -> Result<()> {

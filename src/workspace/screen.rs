@@ -31,7 +31,7 @@ impl<'a> Screen<'a> {
         }
         vault::in_use::secrets(workspace.machine, workspace.root())?
             .iter()
-            .for_each(|(_, value)| known.add(value));
+            .for_each(|(key, value)| known.add_stored(key, value));
         let redactor = Redactor::new(&settings.redact, &known)
             .map_err(|error| error.at(workspace.root().join(settings::FILE_NAME)))?;
         Ok(Self {

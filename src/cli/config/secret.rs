@@ -1,7 +1,6 @@
 //! `config secret`. Only `get` prints a value.
 
 use std::io::{self, IsTerminal};
-use std::path::Path;
 use std::process::Command as Process;
 
 use clap::Subcommand;
@@ -16,6 +15,8 @@ use crate::files::{self, Access};
 use crate::machine::Machine;
 use crate::vault::{Contents, Settings};
 use crate::words::count;
+
+const EDITED_FILE: &str = "secrets.toml";
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -189,21 +190,13 @@ fn ask_unseen(_: &Context) -> io::Result<String> {
     Err(io::Error::other("this terminal cannot hide the value: pipe it to `--stdin`"))
 }
 
-/// An editor needs a file. It gets one in a private folder, in memory where the system has such a place.
 fn edit_text(text: &str, context: &Context) -> Result<Contents> {
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    let mut in_memory = context.machine.var("XDG_RUNTIME_DIR").into_iter().chain(["/dev/shm"]);
-    let folder =
-        in_memory.find_map(|it| builder.tempdir_in(it).ok()).map_or_else(|| builder.tempdir(), Ok)?;
-    let file = folder.path().join("secrets.toml");
-    files::write(&file, text.as_bytes(), Access::Private)?;
+    let mut text = text.to_owned();
     loop {
-        run_editor(context.machine, &file, folder.path())?;
-        match Contents::parse(&files::read_text(&file)?.unwrap_or_default()) {
+        text = in_editor(context.machine, &text)?;
+        match Contents::parse(&text) {
             Err(mistake) if !context.flags.no_input && io::stdin().is_terminal() => {
-                context.ui.warning(&mistake.clone().at("secrets.toml"));
+                context.ui.warning(&mistake.clone().at(EDITED_FILE));
                 context.ui.note("Edit again? [Y/n]");
                 if io::stdin().lines().next().transpose()?.is_none_or(|answer| answer.starts_with(['n', 'N']))
                 {
@@ -215,13 +208,21 @@ fn edit_text(text: &str, context: &Context) -> Result<Contents> {
     }
 }
 
-fn run_editor(machine: &Machine, file: &Path, folder: &Path) -> Result<()> {
+/// An editor needs a file. It gets one in a private folder, in memory where the system has such a place.
+fn in_editor(machine: &Machine, text: &str) -> Result<String> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    let mut in_memory = machine.var("XDG_RUNTIME_DIR").into_iter().chain(["/dev/shm"]);
+    let folder =
+        in_memory.find_map(|it| builder.tempdir_in(it).ok()).map_or_else(|| builder.tempdir(), Ok)?;
+    let file = folder.path().join(EDITED_FILE);
+    files::write(&file, text.as_bytes(), Access::Private)?;
     let editor = machine.var("VISUAL").or(machine.var("EDITOR")).unwrap_or("vi");
     // A signal ends this process too, so the shell clears up.
     let script = format!("trap 'rm -rf \"$2\"; exit 1' HUP INT TERM; {editor} \"$1\"");
-    let status = Process::new("sh").args(["-c", &script, "sh"]).args([file, folder]).status().at("sh")?;
-    if !status.success() {
-        return Err(Error::new(format!("`{editor}` failed, so nothing was saved")).hint("set EDITOR"));
-    }
-    Ok(())
+    let status =
+        Process::new("sh").args(["-c", &script, "sh"]).args([&file, folder.path()]).status().at("sh")?;
+    let edited = files::read_text(&file)?.filter(|_| status.success());
+    edited.ok_or_else(|| Error::new(format!("`{editor}` failed, so nothing was saved")).hint("set EDITOR"))
 }

@@ -59,11 +59,11 @@ impl<'a> Own<'a> {
     /// Encrypts what `change` makes of the plain text, to today's recipients.
     pub fn change(&self, dry_run: bool, change: impl FnOnce(&str) -> Result<Contents>) -> Result<()> {
         let _lock = (!dry_run).then(|| self.scope.lock()).transpose()?;
-        let contents = change(&self.file.text(self.machine)?).at(&self.file.path)?;
-        if dry_run {
-            return Ok(());
-        }
-        self.file.save(self.machine, &contents, self.settings.recipients()).at(self.scope.tree.join(MANIFEST))
+        let text = self.file.text(self.machine)?;
+        let readers =
+            self.file.readers(self.machine, self.settings.recipients()).at(self.scope.tree.join(MANIFEST))?;
+        let contents = change(&text).at(&self.file.path)?;
+        if dry_run { Ok(()) } else { self.file.save(&contents, &readers) }
     }
 }
 

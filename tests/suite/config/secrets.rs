@@ -211,6 +211,7 @@ fn what_a_vault_holds_is_redacted_from_chats() {
     for agent in BOTH {
         let tree = Tree::repository("claude").with_vault();
         tree.ok("config secret set 'own=damson \"cheese\"' --scope user");
+        tree.config("secret set db.user=user");
         let nested = Tree::inside(tree.at("services/api"), "claude");
         nested.source("agentsync.toml", "agents.claude.enabled = true\nsecrets.backend = \"env\"\n");
         nested.server("api", "command = \"serve\"\nargs = [\"${secret:FLAVOUR}\"]");
@@ -226,6 +227,7 @@ fn what_a_vault_holds_is_redacted_from_chats() {
         chat.reply(&format!("It is {VALUE}."));
         chat.fire("stop");
         let store = app.store();
+        assert!(store.contains(r#""role":"user""#), "{store}");
         assert!(store.contains("It is [redacted:"), "{store}");
         assert!(["medlar", "damson", "greengage"].iter().all(|word| !store.contains(word)), "{store}");
     }
