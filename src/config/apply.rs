@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::launch::{Grants, News};
 use super::plan::{Class, Item, Plan};
+use super::plugins::report::{self, Row};
+use super::plugins::switches::StillOn;
 use super::render::Skip;
 use super::slot::{Kind, Slot};
 use super::transaction::{Receipt, Transaction};
@@ -47,6 +49,8 @@ pub struct Summary {
     /// For each agent, how many components of each kind it has.
     pub coverage: BTreeMap<String, BTreeMap<Kind, usize>>,
     pub skips: Vec<Skip>,
+    pub plugins: Vec<Row>,
+    pub still_on: Vec<StillOn>,
 }
 
 #[derive(Default)]
@@ -180,10 +184,18 @@ fn summarise(plan: &Plan, force: bool) -> Summary {
     let coverage = plan.agents.iter().map(|&agent| {
         let its = rendered().filter(|item| item.agents.iter().any(|name| name == agent));
         let mut counts = BTreeMap::new();
-        for origin in its.map(|item| &item.origin).collect::<BTreeSet<_>>() {
+        for origin in
+            its.map(|item| &item.origin).filter(|origin| origin.kind != Kind::Plugin).collect::<BTreeSet<_>>()
+        {
             *counts.entry(origin.kind).or_default() += 1;
         }
         (agent.to_owned(), counts)
     });
-    Summary { slots: rendered().count(), coverage: coverage.collect(), skips: plan.skips.clone() }
+    Summary {
+        slots: rendered().count(),
+        coverage: coverage.collect(),
+        skips: plan.skips.clone(),
+        plugins: report::rows(plan),
+        still_on: plan.still_on.clone(),
+    }
 }

@@ -62,6 +62,8 @@ impl Document {
     pub fn get(&self, part: &Part) -> Option<Value> {
         match part {
             Part::Handler { .. } => self.handler(part).map(|handler| handler.element),
+            Part::Setting { keys } => self.at(&borrowed(keys)).cloned(),
+            Part::Element { keys, json } => self.element(&borrowed(keys), json).map(|(_, it)| it.clone()),
             _ => self.at(&part.keys()?).cloned(),
         }
     }
@@ -90,6 +92,8 @@ impl Document {
                 Part::Handler { event, .. } => {
                     self.edit_handler(part, &[hook::ROOT, event], value, scaffold)?
                 }
+                Part::Setting { keys } => self.edit_setting(&borrowed(keys), value, scaffold)?,
+                Part::Element { keys, json } => self.edit_element(&borrowed(keys), json, value, scaffold)?,
                 Part::Whole => {}
             }
         }
@@ -145,6 +149,34 @@ impl Document {
                 new.iter().skip(old.len()).try_for_each(|value| self.push(path, value))
             }
             _ => self.set(path, new),
+        }
+    }
+
+    fn edit_setting(&mut self, keys: &[&str], new: Option<&Value>, scaffold: &mut Scaffold) -> Result<()> {
+        let Some(new) = new else { return self.remove(keys) };
+        (1..keys.len()).for_each(|depth| _ = self.note_absent(&keys[..depth], scaffold));
+        self.set(keys, new)
+    }
+
+    fn element(&self, keys: &[&str], json: &str) -> Option<(usize, &Value)> {
+        let wanted: Value = serde_json::from_str(json).ok()?;
+        self.at(keys)?.as_array()?.iter().enumerate().find(|(_, element)| **element == wanted)
+    }
+
+    fn edit_element(
+        &mut self,
+        keys: &[&str],
+        json: &str,
+        new: Option<&Value>,
+        scaffold: &mut Scaffold,
+    ) -> Result<()> {
+        match (self.element(keys, json), new) {
+            (None, Some(new)) => {
+                (1..=keys.len()).for_each(|depth| _ = self.note_absent(&keys[..depth], scaffold));
+                self.push(keys, new)
+            }
+            (Some((index, _)), None) => self.remove(&[keys, &[&index.to_string()]].concat()),
+            _ => Ok(()),
         }
     }
 
@@ -241,4 +273,8 @@ impl Document {
             Self::Toml(document) => document.remove(path),
         }
     }
+}
+
+fn borrowed(keys: &[String]) -> Vec<&str> {
+    keys.iter().map(String::as_str).collect()
 }

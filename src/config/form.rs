@@ -10,7 +10,7 @@ use crate::files::front_matter::{self, Page};
 
 #[derive(Clone, Copy)]
 pub enum Form {
-    /// A skill's further file.
+    /// A skill's further file, or a switch: all that it says is what it is.
     Asset,
     /// With the text that the agent needs first.
     Memory(&'static str),

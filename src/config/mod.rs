@@ -17,6 +17,7 @@ mod ledger;
 mod links;
 pub mod overlay;
 pub mod plan;
+pub mod plugins;
 pub mod pulled;
 pub mod render;
 pub mod revert;
@@ -26,6 +27,7 @@ pub mod secrets;
 mod slot;
 pub mod source;
 mod takeover;
+mod target;
 mod transaction;
 mod writer;
 

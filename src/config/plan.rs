@@ -10,6 +10,8 @@ use super::document::Document;
 use super::launch::{Grants, News};
 use super::ledger::{Ledger, Record};
 use super::links::Links;
+use super::plugins::Pin;
+use super::plugins::switches::StillOn;
 use super::render::{self, Skip, Target};
 use super::slot::{Content, Kind, Origin, Slot};
 use super::transaction::Change;
@@ -148,6 +150,8 @@ pub struct Plan {
     /// Destinations that cannot be read or must not be written. They have no items.
     pub faults: Vec<Error>,
     pub agents: Vec<&'static str>,
+    pub still_on: Vec<StillOn>,
+    pub(super) plugins: Vec<(String, Pin)>,
     /// What the launcher refuses to start until the person has applied it.
     pub unapproved: Vec<News>,
     pub(super) ledger: Ledger,
@@ -195,7 +199,11 @@ impl Plan {
             let found =
                 found.map(|found| if found == target.content { target.content.clone() } else { found });
             let (slot, origin, agents) = (target.slot.clone(), target.origin.clone(), target.agents.clone());
-            let holds_secret = target.needs_secrets || record.is_some_and(|record| record.holds_secret);
+            // What another tool wrote for a launched server has the values.
+            let is_theirs = record.is_none_or(|record| record.target.is_none())
+                && target.grant.as_ref().is_some_and(|grant| grant.definition.keys().next().is_some());
+            let holds_secret =
+                target.needs_secrets || is_theirs || record.is_some_and(|record| record.holds_secret);
             let is_resolvable = target.needs_secrets && ledger.is_approved(&target);
             let target = Some(target);
             let mut item =
@@ -227,7 +235,9 @@ impl Plan {
             Some(_) => Grants::load(&Grants::path(machine, scope.level, &scope.root))?.news(grants),
             None => Vec::new(),
         };
-        Ok(Self { items, skips, faults: disk.faults, agents, unapproved, ledger, stale, watched })
+        let plugins = source.plugins.iter().map(|plugin| (plugin.name.clone(), plugin.pin.clone())).collect();
+        let (still_on, faults) = (rendering.still_on, disk.faults);
+        Ok(Self { items, skips, faults, agents, still_on, plugins, unapproved, ledger, stale, watched })
     }
 
     /// For a run by hand: resolves every secret that is to be written, and checks those that the launcher will need.

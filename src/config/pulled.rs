@@ -124,7 +124,7 @@ fn needs_approval(plan: &Plan, item: &Item) -> bool {
         Some(target) => {
             target.acts || item.found.as_ref().is_some_and(|found| target.form.acts(&item.origin, found))
         }
-        None => item.origin.kind == Kind::Hook,
+        None => matches!(item.origin.kind, Kind::Hook | Kind::Plugin),
     }
 }
 

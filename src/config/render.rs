@@ -2,74 +2,29 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::document::Document;
 use super::form::Form;
 use super::launch::{Definition, Grant};
+use super::plugins::Plugin;
+use super::plugins::switches::{self, StillOn};
 use super::slot::{Blob, Content, Origin, Part, Slot};
 use super::source::{Entry, SKILL_FILE};
+pub use super::target::{Loss, Skip, Target};
 use super::{Scope, Source};
 use crate::agents::config::server::{Server, Shape, Transport};
 use crate::agents::config::variables::SECRET;
 use crate::agents::config::{self as agents, Level, Place, Places, Profile, hook, prompt};
 use crate::error::{Context, Result};
 use crate::files::front_matter::{self, Page};
-
-/// What one slot should hold.
-#[derive(Clone)]
-pub struct Target {
-    pub slot: Slot,
-    pub content: Content,
-    pub origin: Origin,
-    /// The source file.
-    pub file: PathBuf,
-    pub agents: Vec<String>,
-    pub(super) form: Form,
-    /// It runs a program or grants tools, so only a person may apply it.
-    pub acts: bool,
-    /// What the content starts, if it is a call to the launcher.
-    pub(super) grant: Option<Box<Grant>>,
-    /// The content has references to secrets, and is written with their values.
-    pub(super) needs_secrets: bool,
-}
-
-impl Target {
-    pub(super) fn new(
-        origin: Origin,
-        file: PathBuf,
-        agent: &str,
-        slot: Slot,
-        content: Content,
-        form: Form,
-    ) -> Self {
-        let agents = vec![agent.to_owned()];
-        Self { slot, content, origin, file, agents, form, acts: false, grant: None, needs_secrets: false }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Loss {
-    Reduced,
-    Dropped,
-}
-
-/// Something that an agent gets only in part, or not at all.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Skip {
-    pub agent: String,
-    #[serde(flatten)]
-    pub origin: Origin,
-    pub kind: Loss,
-    pub reason: String,
-}
+use crate::vault::Store;
 
 #[derive(Default)]
 pub struct Rendering {
     pub targets: Vec<Target>,
     pub skips: Vec<Skip>,
+    pub still_on: Vec<StillOn>,
     /// Files whose presence or content steered the result.
     pub consulted: Vec<PathBuf>,
 }
@@ -77,16 +32,23 @@ pub struct Rendering {
 pub fn render(scope: &Scope, source: &Source, agents: &[&'static Profile]) -> Result<Rendering> {
     let mut out = Rendering::default();
     for agent in agents {
-        let mut renderer = Renderer { scope, source, agent, out: &mut out };
-        renderer.servers()?;
-        renderer.languages();
-        renderer.memory();
-        renderer.skills();
-        renderer.prompts(&source.subagents, agent.subagents)?;
-        renderer.prompts(&source.commands, agent.commands)?;
-        renderer.hooks(agents);
+        let plugins = source.plugins.iter().filter(|plugin| plugin.pin.reaches(agent.name));
+        for plugin in [None].into_iter().chain(plugins.map(Some)) {
+            let (stores, source) = (&source.stores, plugin.map_or(source, |plugin| &plugin.parts));
+            Renderer { scope, source, plugin, stores, agent, out: &mut out }.all(agents)?;
+        }
     }
+    switches::add(scope, source, agents, &mut out)?;
     Ok(out)
+}
+
+impl Rendering {
+    pub(super) fn shared_file(&mut self, scope: &Scope, place: &str, root: &str) -> PathBuf {
+        let usual = scope.locate(place);
+        self.consulted
+            .extend(agents::alternative(&usual).into_iter().flat_map(|other| [other, usual.clone()]));
+        shared_file(scope, place, root)
+    }
 }
 
 /// The file that takes entries under `root`: the usual one, unless the agent's other file is in use for them.
@@ -103,19 +65,36 @@ pub(super) fn shared_file(scope: &Scope, place: &str, root: &str) -> PathBuf {
 
 struct Renderer<'a> {
     scope: &'a Scope,
+    /// The tree's own components, or those of `plugin`.
     source: &'a Source,
+    plugin: Option<&'a Plugin>,
+    stores: &'a [Store],
     agent: &'static Profile,
     out: &'a mut Rendering,
 }
 
 impl Renderer<'_> {
+    fn all(&mut self, enabled: &[&'static Profile]) -> Result<()> {
+        self.servers()?;
+        self.languages();
+        self.memory();
+        self.skills();
+        self.prompts(&self.source.subagents, self.agent.subagents)?;
+        self.prompts(&self.source.commands, self.agent.commands)?;
+        self.hooks(enabled);
+        for (origin, reason) in self.plugin.into_iter().flat_map(|plugin| &plugin.lost) {
+            self.skip(origin, Loss::Dropped, reason.clone());
+        }
+        Ok(())
+    }
+
     fn servers(&mut self) -> Result<()> {
         let wanted: Vec<_> =
             self.source.servers.iter().filter(|it| it.item.is_for(self.agent.name)).collect();
         let Some(Place { path, dialect }) = self.place(self.agent.servers, wanted.iter().copied()) else {
             return Ok(());
         };
-        let path = self.shared_file(path, dialect.root);
+        let path = self.out.shared_file(self.scope, path, dialect.root);
         for entry in wanted {
             let (id, form) = (&entry.origin.name, Form::Server(dialect));
             let encoded = self.encode(entry, dialect.passes_variables(), |it| dialect.encode(id, it));
@@ -150,11 +129,16 @@ impl Renderer<'_> {
             }
             _ => direct.map(|value| (value, None)),
         };
-        encoded.map_err(|reason| self.skip(entry, Loss::Dropped, reason)).ok()
+        encoded.map_err(|reason| self.skip(&entry.origin, Loss::Dropped, reason)).ok()
     }
 
     fn grant<T>(&self, entry: &Entry<T>, definition: Definition) -> Box<Grant> {
-        Box::new(Grant::new(&entry.origin, definition, Some(&entry.file), &self.source.stores))
+        Box::new(Grant::new(
+            &entry.origin,
+            definition,
+            self.plugin.is_none().then_some(&entry.file),
+            self.stores,
+        ))
     }
 
     fn languages(&mut self) {
@@ -163,7 +147,7 @@ impl Renderer<'_> {
         let Some(Place { path, dialect }) = self.place(self.agent.languages, wanted.iter().copied()) else {
             return;
         };
-        let path = self.shared_file(path, dialect.root());
+        let path = self.out.shared_file(self.scope, path, dialect.root());
         for entry in wanted {
             let id = &entry.origin.name;
             let Some((value, grant)) = self.encode(entry, true, |it| dialect.encode(id, it)) else {
@@ -217,7 +201,7 @@ impl Renderer<'_> {
             let name = &entry.origin.name;
             if dialect.is_skill() && self.source.skills.iter().any(|skill| skill.origin.name == *name) {
                 self.skip(
-                    entry,
+                    &entry.origin,
                     Loss::Dropped,
                     "the agent takes commands as skills, and a skill has this name".into(),
                 );
@@ -225,7 +209,11 @@ impl Renderer<'_> {
             }
             let (text, dropped) = dialect.encode(name, &entry.item).at(&entry.file)?;
             if !dropped.is_empty() {
-                self.skip(entry, Loss::Reduced, format!("the agent has no `{}`", dropped.join("`, `")));
+                self.skip(
+                    &entry.origin,
+                    Loss::Reduced,
+                    format!("the agent has no `{}`", dropped.join("`, `")),
+                );
             }
             let slot = Slot::whole(folder.join(format!("{name}{}", dialect.suffix)));
             self.add(
@@ -244,10 +232,10 @@ impl Renderer<'_> {
         let lender = enabled.iter().find(|other| Some(other.name) == self.agent.runs_hooks_of);
         let owner = lender.filter(|_| self.scope.level == Level::Project).unwrap_or(&self.agent);
         let Some(Place { path, dialect }) = self.place(owner.hooks, &self.source.hooks) else { return };
-        let path = self.shared_file(path, hook::ROOT);
+        let path = self.out.shared_file(self.scope, path, hook::ROOT);
         for entry in &self.source.hooks {
             let Some(event) = dialect.native_event(&entry.origin.name) else {
-                self.skip(entry, Loss::Dropped, "the agent has no such event".into());
+                self.skip(&entry.origin, Loss::Dropped, "the agent has no such event".into());
                 continue;
             };
             for hook in &entry.item {
@@ -255,7 +243,7 @@ impl Renderer<'_> {
                     SECRET.occurs_in(&hook.command).then(|| self.grant(entry, Definition::of_hook(hook)));
                 let call = grant.as_ref().map(|grant| grant.hook(self.scope, hook));
                 let (element, caveat) = dialect.encode(&entry.origin.name, call.as_ref().unwrap_or(hook));
-                caveat.into_iter().for_each(|reason| self.skip(entry, Loss::Reduced, reason));
+                caveat.into_iter().for_each(|reason| self.skip(&entry.origin, Loss::Reduced, reason));
                 let slot = Slot { path: path.clone(), part: Part::handler(event, &element) };
                 self.add(entry, slot, Content::Value(element), Form::Hook(dialect), true).grant = grant;
             }
@@ -273,17 +261,9 @@ impl Renderer<'_> {
         let place = places.at(self.scope.level);
         if place.is_none() {
             let reason = format!("the agent has no known place for it at {} scope", self.scope.name());
-            entries.for_each(|entry| self.skip(entry, Loss::Dropped, reason.clone()));
+            entries.for_each(|entry| self.skip(&entry.origin, Loss::Dropped, reason.clone()));
         }
         place
-    }
-
-    fn shared_file(&mut self, place: &str, root: &str) -> PathBuf {
-        let usual = self.scope.locate(place);
-        self.out
-            .consulted
-            .extend(agents::alternative(&usual).into_iter().flat_map(|other| [other, usual.clone()]));
-        shared_file(self.scope, place, root)
     }
 
     fn add<T>(
@@ -297,17 +277,16 @@ impl Renderer<'_> {
         let target =
             Target::new(entry.origin.clone(), entry.file.clone(), self.agent.name, slot, content, form);
         let index = self.out.targets.len();
-        self.out.targets.push(Target { acts, ..target });
+        self.out.targets.push(Target { acts, plugin: self.plugin.map(|it| it.name.clone()), ..target });
         &mut self.out.targets[index]
     }
 
-    fn skip<T>(&mut self, entry: &Entry<T>, kind: Loss, reason: String) {
-        self.out.skips.push(Skip {
-            agent: self.agent.name.into(),
-            origin: entry.origin.clone(),
-            kind,
-            reason,
-        });
+    fn skip(&mut self, origin: &Origin, kind: Loss, reason: String) {
+        let plugin = self.plugin.map(|plugin| plugin.name.clone());
+        let skip = Skip { agent: self.agent.name.into(), origin: origin.clone(), kind, reason, plugin };
+        if self.out.skips.last() != Some(&skip) {
+            self.out.skips.push(skip);
+        }
     }
 }
 

@@ -148,6 +148,11 @@ impl Scope {
         self.user_tree.join(STATE).join("ridealong")
     }
 
+    /// The user's scope, for what does not depend on where agents' folders have been moved.
+    pub(super) fn as_user(&self) -> Self {
+        Self { level: Level::User, root: self.home.clone(), tree: self.user_tree.clone(), ..self.clone() }
+    }
+
     pub(super) fn waiting_at_most(self, patience: Duration) -> Self {
         Self { patience, ..self }
     }

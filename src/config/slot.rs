@@ -34,6 +34,15 @@ pub enum Part {
         event: String,
         key: u64,
     },
+    /// A value below more keys than an entry has.
+    Setting {
+        keys: Vec<String>,
+    },
+    /// One element of a list, which is known by what it is.
+    Element {
+        keys: Vec<String>,
+        json: String,
+    },
 }
 
 impl Part {
@@ -44,7 +53,7 @@ impl Part {
 
     pub fn keys(&self) -> Option<[&str; 2]> {
         match self {
-            Self::Whole => None,
+            Self::Whole | Self::Setting { .. } | Self::Element { .. } => None,
             Self::Entry { root, id } => Some([root, id]),
             Self::Handler { event, .. } => Some([hook::ROOT, event]),
         }
@@ -59,7 +68,12 @@ impl Slot {
     /// The JSON pointer within a shared file.
     pub fn pointer(&self) -> Option<String> {
         let step = |key: &str| format!("/{}", key.replace('~', "~0").replace('/', "~1"));
-        self.part.keys().map(|keys| keys.map(step).concat())
+        match &self.part {
+            Part::Setting { keys } | Part::Element { keys, .. } => {
+                Some(keys.iter().map(|key| step(key)).collect())
+            }
+            part => part.keys().map(|keys| keys.map(step).concat()),
+        }
     }
 }
 
@@ -180,18 +194,23 @@ pub enum Kind {
     Command,
     Hook,
     Lsp,
+    Plugin,
+    Marketplace,
 }
 
 impl Kind {
+    /// Those that are rendered.
     pub const ALL: [Self; 7] =
         [Self::Mcp, Self::Memory, Self::Skill, Self::Subagent, Self::Command, Self::Hook, Self::Lsp];
 
     pub fn name(self) -> &'static str {
-        ["mcp", "memory", "skill", "subagent", "command", "hook", "lsp"][self as usize]
+        ["mcp", "memory", "skill", "subagent", "command", "hook", "lsp", "plugin", "marketplace"]
+            [self as usize]
     }
 
     pub fn folder(self) -> &'static str {
-        ["mcp", "memory", "skills", "subagents", "commands", "hooks", "lsp"][self as usize]
+        ["mcp", "memory", "skills", "subagents", "commands", "hooks", "lsp", "plugins", "marketplaces"]
+            [self as usize]
     }
 }
 

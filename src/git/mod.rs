@@ -9,6 +9,7 @@ mod layout;
 mod notes;
 mod objects;
 mod shared;
+mod snapshot;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -20,6 +21,7 @@ use crate::error::{Context, Error, Result};
 pub use blame::Blamed;
 pub use objects::{ObjectId, TreeEntry};
 pub use shared::SharedRepo;
+pub use snapshot::snapshot;
 
 impl From<git2::Error> for Error {
     fn from(error: git2::Error) -> Self {
@@ -111,7 +113,11 @@ pub fn clone(url: &str, into: &Path, from: &Path) -> Result<()> {
 }
 
 fn run_git(folder: &Path, args: &[&str]) -> Result<Vec<u8>> {
-    let output = Command::new("git").args(args).current_dir(folder).stdin(Stdio::null()).output();
+    run(Command::new("git").current_dir(folder), args)
+}
+
+fn run(git: &mut Command, args: &[&str]) -> Result<Vec<u8>> {
+    let output = git.args(args).stdin(Stdio::null()).output();
     let output = output.at("git").hint("install git, and put it on PATH")?;
     if !output.status.success() {
         let said = if output.stderr.is_empty() { &output.stdout } else { &output.stderr };

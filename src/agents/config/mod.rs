@@ -2,6 +2,7 @@
 
 pub mod hook;
 pub mod language;
+pub mod plugin;
 pub mod prompt;
 pub mod server;
 mod table;
@@ -72,6 +73,7 @@ pub struct Profile {
     pub subagents: Places<&'static prompt::Dialect>,
     pub commands: Places<&'static prompt::Dialect>,
     pub hooks: Places<&'static hook::Dialect>,
+    pub plugins: Option<&'static plugin::Dialect>,
     /// The agent whose project hooks this one runs as well.
     pub runs_hooks_of: Option<&'static str>,
 }

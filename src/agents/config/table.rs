@@ -2,7 +2,7 @@
 
 use super::server::{self as mcp, Dialect};
 use super::variables::Syntax::{Dollar, DollarEnv};
-use super::{Places, Profile, hook, language, prompt};
+use super::{Places, Profile, hook, language, plugin, prompt};
 
 const AGENTS_MD: &str = "AGENTS.md";
 const SKILLS: &str = ".agents/skills";
@@ -29,7 +29,8 @@ pub static PROFILES: &[Profile] = &[
         .skills(".claude/skills", ".claude/skills")
         .subagents(".claude/agents", ".claude/agents", &prompt::VERBATIM)
         .commands(".claude/commands", ".claude/commands", &prompt::VERBATIM)
-        .hooks(".claude/settings.json", ".claude/settings.json", &hook::CLAUDE),
+        .hooks(".claude/settings.json", ".claude/settings.json", &hook::CLAUDE)
+        .plugins(&plugin::CLAUDE),
     agent("cline")
         .servers(".cline/mcp.json", "", &Dialect { variables: Some(DollarEnv), ..mcp::PLAIN })
         .memory("", ".clinerules/agentsync.md")
@@ -41,7 +42,8 @@ pub static PROFILES: &[Profile] = &[
         .more_skills(".codex/skills", ".codex/skills")
         .subagents(".codex/agents", ".codex/agents", &prompt::CODEX_SUBAGENT)
         .commands(".codex/skills", ".codex/skills", &prompt::COMMAND_AS_SKILL)
-        .hooks(".codex/hooks.json", ".codex/hooks.json", &hook::CODEX),
+        .hooks(".codex/hooks.json", ".codex/hooks.json", &hook::CODEX)
+        .plugins(&plugin::CODEX),
     agent("continue")
         .servers(".continue/mcpServers", ".continue/mcpServers", &mcp::CONTINUE)
         .memory(".continue/rules/agentsync.md", ".continue/rules/agentsync.md")
@@ -65,6 +67,7 @@ pub static PROFILES: &[Profile] = &[
         .subagents(".copilot/agents", ".github/agents", &prompt::COPILOT_SUBAGENT)
         .commands("", ".claude/commands", &prompt::VERBATIM)
         .hooks(".copilot/hooks/agentsync.json", ".github/hooks/agentsync.json", &hook::COPILOT)
+        .plugins(&plugin::COPILOT_CLI)
         .runs_hooks_of("claude"),
     agent("crush")
         .servers(".config/crush/crush.json", "crush.json", &Dialect { root: "mcp", variables: Some(Dollar), ..mcp::TYPED })
@@ -91,7 +94,8 @@ pub static PROFILES: &[Profile] = &[
         .more_skills(".gemini/skills", ".gemini/skills")
         .subagents(".gemini/agents", ".gemini/agents", &prompt::GEMINI_SUBAGENT)
         .commands(".gemini/commands", ".gemini/commands", &prompt::GEMINI_COMMAND)
-        .hooks(".gemini/settings.json", ".gemini/settings.json", &hook::GEMINI),
+        .hooks(".gemini/settings.json", ".gemini/settings.json", &hook::GEMINI)
+        .plugins(&plugin::GEMINI),
     agent("goose")
         .memory("", ".goosehints")
         .skills(SKILLS, SKILLS),
@@ -122,7 +126,8 @@ pub static PROFILES: &[Profile] = &[
         .skills(".claude/skills", ".claude/skills")
         .more_skills(".config/opencode/skills", ".opencode/skills")
         .subagents(".config/opencode/agents", ".opencode/agents", &prompt::OPENCODE_SUBAGENT)
-        .commands(".config/opencode/commands", ".opencode/commands", &prompt::OPENCODE_COMMAND),
+        .commands(".config/opencode/commands", ".opencode/commands", &prompt::OPENCODE_COMMAND)
+        .plugins(&plugin::OPENCODE),
     agent("openhands")
         .memory("", AGENTS_MD),
     agent("pi")
@@ -168,6 +173,7 @@ const fn agent(name: &'static str) -> Profile {
         subagents: Places::NONE,
         commands: Places::NONE,
         hooks: Places::NONE,
+        plugins: None,
         runs_hooks_of: None,
     }
 }
@@ -207,6 +213,10 @@ impl Profile {
 
     const fn hooks(self, user: Path, project: Path, dialect: &'static hook::Dialect) -> Self {
         Self { hooks: self.hooks.with(user, project, dialect), ..self }
+    }
+
+    const fn plugins(self, dialect: &'static plugin::Dialect) -> Self {
+        Self { plugins: Some(dialect), ..self }
     }
 
     const fn runs_hooks_of(self, other: &'static str) -> Self {

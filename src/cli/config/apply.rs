@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use serde_json::json;
 
-use super::{AgentFilter, Context, DryRun, diff, label};
+use super::{AgentFilter, Context, DryRun, diff, label, plugin};
 use crate::cli::ui::Ui;
 use crate::config::apply::{self, Action, Options, Outcome, Summary};
 use crate::config::capture::tokens::Tokens;
+use crate::config::plugins::switches::StillOn;
 use crate::config::render::{Loss, Skip};
-use crate::config::{Checked, Scope, Source};
+use crate::config::{Checked, Kind, Scope, Source};
 use crate::error::Error;
 use crate::words::count;
 
@@ -34,32 +35,41 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, context: &Context) -> Checked<()> {
-    let (scope, ui) = (context.scope()?, context.ui);
     let options = Options { only: &args.filter.agents, force: args.force, dry_run: args.dry.dry_run };
-    let outcome = apply::apply(context.machine, &scope, options)?;
+    apply_and_report(&context.scope()?, options, args.json, context)
+}
+
+pub fn apply_and_report(scope: &Scope, options: Options, as_json: bool, context: &Context) -> Checked<()> {
+    let (outcome, ui) = (apply::apply(context.machine, scope, options)?, context.ui);
     let Outcome { steps, summary, checkpoint, .. } = &outcome;
-    if args.json {
+    if as_json {
         let step = |step: &apply::Step| json!({ "path": step.slot.path, "pointer": step.slot.pointer(), "class": step.class, "action": step.action });
         let steps: Vec<_> = steps.iter().map(step).collect();
-        ui.json(&json!({ "steps": steps, "coverage": summary.coverage, "skips": summary.skips, "checkpoint": checkpoint, "approved": outcome.approved.iter().map(|it| &it.after.origin).collect::<Vec<_>>() }));
+        let approved: Vec<_> = outcome.approved.iter().map(|news| &news.after.origin).collect();
+        ui.json(&json!({
+            "steps": steps, "coverage": summary.coverage, "skips": summary.skips, "plugins": summary.plugins,
+            "still_on": summary.still_on, "approved": approved, "checkpoint": checkpoint,
+        }));
     } else if !outcome.approved.is_empty() {
         let source = Source::default();
-        let tokens = Tokens::new(context.machine, &scope, &source)?;
+        let tokens = Tokens::new(context.machine, scope, &source)?;
         outcome.approved.iter().for_each(|news| ui.line(diff::definition(&tokens, news)));
     }
     report_steps(
         ui,
-        &scope,
+        scope,
         &outcome,
-        !args.json && (context.verbose || options.dry_run || steps.len() <= SHORT_LIST),
+        !as_json && (context.verbose || options.dry_run || steps.len() <= SHORT_LIST),
     );
     if summary.coverage.is_empty() {
         ui.warning(
             &Error::new("no agents are enabled").hint(format!("run {}", scope.command("agent add NAME"))),
         );
-    } else if !args.json {
+    } else if !as_json {
         ui.line(totals(&outcome, options.dry_run));
         report_coverage(ui, summary);
+        plugin::print_rows(context, &summary.plugins);
+        report_still_on(ui, &summary.still_on);
     }
     Ok(())
 }
@@ -117,14 +127,29 @@ pub fn totals(outcome: &Outcome, dry_run: bool) -> String {
 
 fn report_coverage(ui: &Ui, summary: &Summary) {
     for (agent, kinds) in &summary.coverage {
-        let counts: Vec<_> = kinds.iter().map(|(kind, number)| format!("{number} {}", kind.name())).collect();
-        ui.line(format!(
-            "  {agent:<12}{}",
-            if counts.is_empty() { "nothing".into() } else { counts.join(", ") }
-        ));
-        for line in skip_lines(summary.skips.iter().filter(|skip| skip.agent == *agent)) {
+        ui.line(format!("  {agent:<12}{}", count_line(kinds.iter().map(|(kind, number)| (*kind, *number)))));
+        for line in
+            skip_lines(summary.skips.iter().filter(|skip| skip.agent == *agent && skip.plugin.is_none()))
+        {
             ui.line(format!("  {:<12}{line}", ""));
         }
+    }
+}
+
+pub fn count_line(counts: impl Iterator<Item = (Kind, usize)>) -> String {
+    let counts: Vec<_> = counts.map(|(kind, number)| format!("{number} {}", kind.name())).collect();
+    if counts.is_empty() { "nothing".into() } else { counts.join(", ") }
+}
+
+pub fn report_still_on(ui: &Ui, still_on: &[StillOn]) {
+    for StillOn { plugin, agent, components, is_declared } in still_on {
+        let why = if *is_declared {
+            "it has no per-project switch for"
+        } else {
+            "the project does not declare it, so it keeps"
+        };
+        let components: Vec<_> = components.iter().map(ToString::to_string).collect();
+        ui.line(format!("plugin {plugin} still loads in {agent}: {why} {}", components.join(", ")));
     }
 }
 

@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::{Context, label, status};
+use super::{Context, label, plugin, status};
 use crate::config::overlay::Layer;
 use crate::config::plan::Item;
+use crate::config::plugins::manage;
 use crate::config::{Checked, Class, Plan, Scope, Slot};
 use crate::error::Result;
 
@@ -14,7 +15,14 @@ use crate::error::Result;
 #[derive(clap::Args)]
 pub struct Args {
     /// A file or a folder, with `#/pointer` for one entry of a shared file
-    path: String,
+    #[arg(value_name = "PATH", required_unless_present_any = ["all", "list"])]
+    paths: Vec<String>,
+    /// The older spelling of `plugin explain --all`
+    #[arg(long, hide = true)]
+    all: bool,
+    /// The older spelling of `plugin list`
+    #[arg(long, hide = true)]
+    list: bool,
     /// One entry of a shared file, such as /mcpServers/github
     #[arg(long)]
     pointer: Option<String>,
@@ -24,10 +32,20 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, context: &Context) -> Checked<()> {
-    let (path, pointer) = args
-        .path
-        .split_once("#/")
-        .map_or((&*args.path, None), |(path, rest)| (path, Some(format!("/{rest}"))));
+    let is_plugin = |word: &String| {
+        !context.machine.cwd.join(word).exists()
+            && context.stated_or_users().is_ok_and(|scope| manage::find(&scope, word).is_ok())
+    };
+    match &args.paths[..] {
+        _ if args.list => Ok(plugin::list(args.json, context)?),
+        [path] if !is_plugin(path) => destination(path, args, context),
+        ids => plugin::explain(ids, args.json, context),
+    }
+}
+
+fn destination(asked: &str, args: &Args, context: &Context) -> Checked<()> {
+    let (path, pointer) =
+        asked.split_once("#/").map_or((asked, None), |(path, rest)| (path, Some(format!("/{rest}"))));
     let pointer = args.pointer.clone().or(pointer);
     let path = path.strip_prefix("~/").map_or_else(
         || context.machine.cwd.join(path),
@@ -58,7 +76,7 @@ pub fn run(args: &Args, context: &Context) -> Checked<()> {
         let report = json!({ "path": path, "pointer": pointer, "scope": scope.name(), "unmanaged": items.is_empty(), "owners": owners });
         context.ui.json(&without_nulls(report));
     } else if items.is_empty() {
-        context.ui.line(format!("{}: not managed at {} scope", args.path, scope.name()));
+        context.ui.line(format!("{asked}: not managed at {} scope", scope.name()));
     } else {
         for item in &items {
             let from = item
@@ -68,6 +86,9 @@ pub fn run(args: &Args, context: &Context) -> Checked<()> {
                 .unwrap_or_default();
             let (label, agents, class) = (label(&scope, &item.slot), item.agents.join(", "), item.class);
             context.ui.line(format!("{label}\n  from    {}{from}\n  for     {agents}", item.origin));
+            if let Some(plugin) = item.target.as_ref().and_then(|target| target.plugin.as_ref()) {
+                context.ui.line(format!("  plugin  {plugin}"));
+            }
             context.ui.line(format!("  state   {}: {}", class.name(), class.meaning()));
             if let Some(Layer { effect, user: Some(user), .. }) = layer_of(item) {
                 context.ui.line(format!("  overlay {} ({})", status::describe(*effect), user.display()));
@@ -115,6 +136,7 @@ fn row(item: &Item, layer: Option<&Layer>) -> Value {
         "component": item.origin.kind,
         "name": item.origin.name,
         "source": item.target.as_ref().map(|target| json!({ "file": target.file, "multiple": false })),
+        "plugin": item.target.as_ref().map(|target| &target.plugin),
         "drift": item.class,
         "overlay": layer.map(|layer| json!({ "effect": layer.effect, "user": layer.user })),
     }))

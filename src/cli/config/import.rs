@@ -2,7 +2,7 @@
 
 use super::{Context, DryRun};
 use crate::config::capture::import::{self, Imported, Selector};
-use crate::config::source::{self, Manifest, suggest, unsupported};
+use crate::config::source::{self, Manifest, suggest};
 use crate::config::{Checked, Kind};
 use crate::error::{Error, Result};
 use crate::words::count;
@@ -10,7 +10,7 @@ use crate::words::count;
 /// Take what an agent already has into the source
 #[derive(clap::Args)]
 pub struct Args {
-    /// The component is mcp, memory, skill, subagent, command, hook or lsp
+    /// The component is mcp, memory, skill, subagent, command, hook, lsp or plugin
     #[arg(value_name = "AGENT[:COMPONENT[:NAME]]")]
     selector: String,
     #[command(flatten)]
@@ -57,7 +57,7 @@ fn parse(selector: &str) -> Result<Selector> {
     let agent = source::agent(parts.next().unwrap_or_default())?;
     let kind = |word: &str| match word.to_lowercase().trim_end_matches('s') {
         "agent" => Ok(Kind::Subagent),
-        "plugin" => Err(unsupported("plugins").hint("leave them to the agent")),
+        "plugin" => Ok(Kind::Plugin),
         word => Kind::ALL.into_iter().find(|kind| kind.name() == word).ok_or_else(|| {
             let names = Kind::ALL.map(Kind::name);
             Error::new(format!("unknown component `{word}`"))

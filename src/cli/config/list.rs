@@ -17,7 +17,7 @@ pub enum Command {
 pub struct Args {
     /// Print JSON
     #[arg(long)]
-    json: bool,
+    pub json: bool,
 }
 
 pub fn run(args: &Args, kind: Kind, context: &Context) -> Checked<()> {

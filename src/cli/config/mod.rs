@@ -8,7 +8,9 @@ mod explain;
 mod import;
 mod init;
 mod list;
+mod marketplace;
 mod mcp;
+mod plugin;
 mod reconcile;
 mod revert;
 mod scope;
@@ -23,7 +25,6 @@ use super::completions;
 use super::ui::Ui;
 use crate::config::capture::tokens::Replaced;
 use crate::config::source::edit::Edit;
-use crate::config::source::unsupported;
 use crate::config::{Checked, Kind, Scope, Slot};
 use crate::error::{Error, Result};
 use crate::machine::Machine;
@@ -92,11 +93,13 @@ enum Command {
     /// Keep secrets in an encrypted vault
     #[command(subcommand, visible_alias = "secrets")]
     Secret(secret::Command),
-    #[command(hide = true, aliases = ["marketplace", "update"])]
-    Plugin {
-        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
-        _rest: Vec<String>,
-    },
+    /// Choose where plugins come from
+    #[command(subcommand)]
+    Marketplace(marketplace::Command),
+    /// Give every agent the components of a plugin
+    #[command(subcommand)]
+    Plugin(plugin::Command),
+    Update(plugin::Update),
 }
 
 /// What every subcommand is handed.
@@ -169,12 +172,9 @@ fn dispatch(command: Command, context: &Context) -> Checked<bool> {
         Command::Version => context.ui.line(concat!("ridealong ", env!("CARGO_PKG_VERSION"))),
         Command::Completion(args) => _ = completions::run(&args, context.ui)?,
         Command::Secret(command) => secret::run(command, context)?,
-        Command::Plugin { .. } => {
-            let error = unsupported("plugins and marketplaces");
-            return Err(error
-                .hint("use `${env:NAME}` for a secret, and each agent's own commands for plugins")
-                .into());
-        }
+        Command::Marketplace(command) => marketplace::run(command, context)?,
+        Command::Plugin(command) => plugin::run(command, context)?,
+        Command::Update(args) => plugin::update(args, context)?,
     }
     Ok(false)
 }

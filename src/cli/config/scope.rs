@@ -43,6 +43,11 @@ impl Context<'_> {
         .require()
     }
 
+    /// For commands that agentsync has at user scope only, whose command lines name no scope.
+    pub fn stated_or_users(&self) -> Result<Scope> {
+        self.stated_scope()?.unwrap_or_else(|| Scope::user(self.machine)).require()
+    }
+
     /// The scope that the flags name, if they name one.
     pub fn stated_scope(&self) -> Result<Option<Scope>> {
         let is_bare_project = self.flags.project.is_none() && self.flags.scope == Some(Level::Project);

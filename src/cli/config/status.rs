@@ -50,7 +50,7 @@ pub fn run(args: &Args, context: &Context) -> Checked<bool> {
         let agent = |agent: &&str| json!({ "agent": agent, "items": items_of(&plan, agent).map(row).collect::<Vec<_>>() });
         let agents: Vec<_> = plan.agents.iter().map(agent).collect();
         context.ui.json(
-            &json!({ "agents": agents, "summary": plan.counts(), "skips": plan.skips, "overlay": layers }),
+            &json!({ "agents": agents, "summary": plan.counts(), "skips": plan.skips, "still_on": plan.still_on, "overlay": layers }),
         );
     } else {
         print(context, &scope, &plan, &layers);
@@ -104,6 +104,7 @@ fn print(context: &Context, scope: &Scope, plan: &Plan, layers: &[Layer]) {
             ui.line(format!("  {:<30} {}", layer.origin.to_string(), describe(layer.effect)))
         });
     }
+    apply::report_still_on(ui, &plan.still_on);
     for news in &plan.unapproved {
         ui.line(format!("{} does not start until you apply it here", news.after.origin));
     }

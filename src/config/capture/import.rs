@@ -14,7 +14,7 @@ use crate::config::ledger::{Ledger, Record};
 use crate::config::render::{self, Target};
 use crate::config::slot::{Kind, Origin, Slot};
 use crate::config::transaction::Transaction;
-use crate::config::{Checked, Scope, Source};
+use crate::config::{Checked, Scope, Source, plugins};
 use crate::error::{Error, Result};
 use crate::machine::Machine;
 
@@ -44,6 +44,18 @@ pub struct Outcome {
 }
 
 pub fn import(machine: &Machine, scope: &Scope, selector: &Selector, dry_run: bool) -> Checked<Outcome> {
+    let mut outcome = match selector.kind {
+        Some(Kind::Plugin) => Outcome::default(),
+        _ => components(machine, scope, selector, dry_run)?,
+    };
+    if matches!(selector.kind, None | Some(Kind::Plugin)) {
+        let fault = plugins::import::import(machine, scope, selector, dry_run, &mut outcome).err();
+        outcome.faults.extend(fault.filter(|fault| !outcome.faults.contains(fault)));
+    }
+    Ok(outcome)
+}
+
+fn components(machine: &Machine, scope: &Scope, selector: &Selector, dry_run: bool) -> Checked<Outcome> {
     let _lock = (!dry_run).then(|| scope.lock()).transpose()?;
     let (source, mut ledger) = (Source::load(machine, scope)?, Ledger::load(scope)?);
     let kinds = selector.kind.map_or(Kind::ALL.into(), |kind| vec![kind]);
@@ -65,6 +77,11 @@ pub fn import(machine: &Machine, scope: &Scope, selector: &Selector, dry_run: bo
     // A skill comes whole or not at all; each hook stands alone.
     for group in found.chunk_by(|a, b| a.origin == b.origin && a.origin.kind == Kind::Skill) {
         let Target { origin, file, .. } = &group[0];
+        let mut targets = group.iter().filter_map(|native| rendered.get(&native.slot));
+        if let Some(refusal) = targets.find_map(|target| super::refuse_plugins(scope, target).err()) {
+            outcome.faults.extend(selector.name.is_some().then(|| refusal.at(&group[0].slot.path)));
+            continue;
+        }
         let is_news = |native: &&Target| {
             let target = rendered.get(&native.slot);
             let untouched = ledger

@@ -224,6 +224,13 @@ impl<'a> Capture<'a> {
     }
 }
 
+/// A plugin's files are pinned, and no part of the source.
+fn refuse_plugins(scope: &Scope, target: &Target) -> Result<()> {
+    let Some(plugin) = &target.plugin else { return Ok(()) };
+    let hint = format!("overwrite the edit with {}, or change the plugin", scope.command("apply --force"));
+    Err(Error::new(format!("it belongs to the plugin {plugin}")).hint(hint))
+}
+
 fn launched(native: &Target) -> Error {
     Error::new("it is started through ridealong, so only the source says what it runs")
         .hint(format!("edit {}", native.file.display()))

@@ -42,6 +42,7 @@ impl<'a> Survey<'a> {
                 Kind::Subagent => survey.prompts(kind, agent.subagents),
                 Kind::Command => survey.prompts(kind, agent.commands),
                 Kind::Hook => survey.hooks(),
+                Kind::Plugin | Kind::Marketplace => Ok(()),
             };
             survey.faults.extend(surveyed.err().filter(|fault| !survey.faults.contains(fault)));
         }
@@ -194,7 +195,9 @@ impl<'a> Survey<'a> {
         let (tree, old) = (&self.scope.tree, self.scope.tree.join(OLD_SUBAGENTS));
         let folder = tree.join(kind.folder());
         match kind {
-            Kind::Mcp | Kind::Lsp | Kind::Hook => folder.join(format!("{name}.toml")),
+            Kind::Mcp | Kind::Lsp | Kind::Hook | Kind::Plugin | Kind::Marketplace => {
+                folder.join(format!("{name}.toml"))
+            }
             Kind::Skill => folder.join(name).join(SKILL_FILE),
             Kind::Subagent if old.is_dir() && !folder.is_dir() => old.join(format!("{name}.md")),
             Kind::Memory | Kind::Subagent | Kind::Command => folder.join(format!("{name}.md")),

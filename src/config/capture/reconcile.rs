@@ -90,6 +90,7 @@ pub fn settle(
 }
 
 fn write_back(capture: &mut Capture, item: &Item, target: &Target) -> Result<()> {
+    super::refuse_plugins(capture.scope, target)?;
     let Some(found) = &item.found else {
         if item.origin.kind == Kind::Hook {
             let import = capture.scope.command(&format!("import {}:hook", item.agents[0]));

@@ -21,6 +21,10 @@ pub struct Edit {
 }
 
 impl Edit {
+    pub(in crate::config) fn removal(path: PathBuf) -> Self {
+        Self { path, text: None }
+    }
+
     pub fn save(&self) -> Result<()> {
         let Some(text) = &self.text else { return files::remove(&self.path).map(drop) };
         let real = files::optional(self.path.canonicalize()).at(&self.path)?;
@@ -90,7 +94,7 @@ pub fn switch_server(scope: &Scope, id: &str, enabled: Option<bool>) -> Result<E
     }
     match enabled {
         Some(enabled) => Edit::of(path, |document| document.set(&["server", "enabled"], &enabled.into())),
-        None => Ok(Edit { path, text: None }),
+        None => Ok(Edit::removal(path)),
     }
 }
 

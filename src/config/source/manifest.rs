@@ -8,6 +8,7 @@ use super::mistakes::{self, line_of, suggest};
 use super::walk::Walk;
 use crate::agents::config::{self as agents, Level, PROFILES, Profile};
 use crate::config::Scope;
+use crate::config::plugins::Mode;
 use crate::error::{Context, Error, Result};
 use crate::machine::Machine;
 use crate::vault;
@@ -36,11 +37,11 @@ struct Memory {
     banner: Option<bool>,
 }
 
-/// For plugins; accepted so that existing trees load.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Updates {
-    pub default_mode: String,
+    pub default_mode: Mode,
+    /// Has no effect.
     pub default_interval: String,
 }
 
@@ -66,11 +67,15 @@ impl Manifest {
         for name in manifest.agents.keys() {
             agent(name).map_err(|error| error.on_line(line_of(&text, name))).at(&path)?;
         }
-        if scope.level == Level::Project && manifest.memory.banner.is_none() {
+        if scope.level == Level::Project {
             // A mistake in the user's tree is no reason to stop work on a project.
             let users =
                 walk.text(&scope.user_tree.join(FILE)).and_then(|text| mistakes::parse::<Self>(&text));
-            manifest.memory = users.unwrap_or_default().memory;
+            let Self { memory, updates, .. } = users.unwrap_or_default();
+            manifest.memory.banner = manifest.memory.banner.or(memory.banner);
+            if manifest.updates.default_mode == Mode::Unset {
+                manifest.updates = updates;
+            }
         }
         Ok(manifest)
     }

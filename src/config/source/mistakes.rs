@@ -8,6 +8,7 @@ use crate::agents::config::server::{Server, Transport};
 use crate::agents::config::variables::{SECRET, SOURCE};
 use crate::error::{Error, Result};
 use crate::files;
+use crate::machine::Machine;
 
 /// "did you mean …?", if one of `known` is a slip of the hand away from `word`.
 pub fn suggest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
@@ -25,10 +26,6 @@ pub fn suggest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
     let nearest =
         known.into_iter().min_by_key(|known| distance(known)).filter(|known| distance(known) <= 2)?;
     Some(format!("did you mean `{nearest}`?"))
-}
-
-pub fn unsupported(what: &str) -> Error {
-    Error::new(format!("ridealong does not support {what} yet"))
 }
 
 pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
@@ -59,6 +56,27 @@ pub fn check_name(name: &str) -> Result<()> {
         return Err(error.hint("use no `/`, `\\`, `:`, `..`, leading dot or control character"));
     }
     Ok(())
+}
+
+/// Refuses a URL whose content anyone on the way could change.
+pub fn check_url(machine: &Machine, url: &str) -> Result<()> {
+    let url = url.to_lowercase();
+    let Some(rest) = ["http://", "git://", "ftp://"].iter().find_map(|scheme| url.strip_prefix(scheme))
+    else {
+        return Ok(());
+    };
+    let authority = rest.split('/').next().unwrap_or_default();
+    let is_here = ["localhost", "127.0.0.1", "[::1]"]
+        .iter()
+        .filter_map(|host| authority.strip_prefix(host))
+        .any(|port| {
+            port.is_empty() || port.strip_prefix(':').is_some_and(|digits| digits.parse::<u16>().is_ok())
+        });
+    if is_here || machine.var("AGENTSYNC_ALLOW_INSECURE_URLS") == Some("1") {
+        return Ok(());
+    }
+    Err(Error::new("anyone on the network could change what this URL delivers")
+        .hint("use https or ssh, or set AGENTSYNC_ALLOW_INSECURE_URLS=1"))
 }
 
 pub fn check_server(server: &Server) -> Result<()> {

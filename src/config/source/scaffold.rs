@@ -45,11 +45,7 @@ pub fn create(scope: &Scope) -> Result<()> {
 /// Clones beside the state, which projects may have put there already, and then moves in.
 pub fn clone(machine: &Machine, scope: &Scope, url: &str) -> Result<()> {
     check_vacant(scope)?;
-    let allow_insecure = machine.var("AGENTSYNC_ALLOW_INSECURE_URLS") == Some("1");
-    if !allow_insecure && ["http://", "git://"].iter().any(|scheme| url.to_lowercase().starts_with(scheme)) {
-        return Err(Error::new("anyone on the network could change what this URL delivers")
-            .hint("use https or ssh, or set AGENTSYNC_ALLOW_INSECURE_URLS=1"));
-    }
+    super::check_url(machine, url)?;
     let state = scope.tree.join(STATE);
     let scratch = fs::create_dir_all(&state).and_then(|()| tempfile::tempdir_in(&state)).at(&state)?;
     git::clone(url, scratch.path(), &machine.cwd).hint("check the URL and your access to it")?;

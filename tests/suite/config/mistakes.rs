@@ -50,8 +50,8 @@ fn each_mistake_has_its_file_its_line_and_a_way_out() {
         (
             "plugins/p.toml",
             "[plugin]\nid = \"p@m\"\n",
-            "p.toml: ridealong does not support plugins",
-            "move the file",
+            "p.toml: the plugin p is not in this machine",
+            "plugin fetch",
         ),
         (
             "agentsync.toml",
@@ -67,7 +67,6 @@ fn each_mistake_has_its_file_its_line_and_a_way_out() {
     cases.iter().for_each(|(_, _, cause, hint)| _ = output.says(cause).says(hint));
     assert_eq!(output.stderr.matches("error:").count(), cases.len());
     assert_eq!(std::fs::read_dir(&tree.root).unwrap().count(), 1);
-    tree.fails("plugin add x --all").says("does not support");
 }
 
 #[test]

@@ -8,6 +8,8 @@ mod commands;
 mod launch;
 mod laws;
 mod mistakes;
+#[cfg(unix)]
+pub mod plugins;
 mod pulled;
 mod scopes;
 #[cfg(unix)]

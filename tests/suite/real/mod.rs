@@ -11,6 +11,7 @@ mod sealed;
 mod chats;
 mod config;
 mod handoff;
+mod plugins;
 mod remind;
 mod smoke;
 mod vault;

@@ -118,7 +118,7 @@ fn visit_words<'a>(
     }
 }
 
-pub(super) fn without_empty_fields(mut entry: Value) -> Value {
+pub fn without_empty_fields(mut entry: Value) -> Value {
     if let Some(map) = entry.as_object_mut() {
         map.retain(|_, value| match value {
             Value::String(text) => !text.is_empty(),
