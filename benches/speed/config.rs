@@ -4,8 +4,11 @@ use std::fs;
 
 use serde_json::json;
 
+use crate::chat::installed_hook;
+use crate::corpus::{self, Text};
 use crate::measure::{Comparison, Run, compare};
 use crate::repository;
+use crate::support::chats::Agent;
 use crate::support::{Checkout, snapshot, write};
 use crate::table::Table;
 
@@ -74,6 +77,35 @@ pub fn run(table: &mut Table) {
         table.note(&format!("{name}, first, {files} files"), &comparison);
         table.note(&format!("{name}, nothing to do"), &compare(5, Run::new(&theirs, line), idle(&small)));
     }
+}
+
+/// The launcher and the export, with 50 secrets in the user's vault and 50 in the project's.
+pub fn vault(table: &mut Table) {
+    let app = repository::with_files(1000);
+    for scope in ["user", "project"] {
+        let config = |args: &str| app.ok(&format!("config {args} --scope {scope}"));
+        config("init");
+        config("secret init");
+        for number in 0..50 {
+            let value: String = std::iter::repeat_with(fastrand::alphanumeric).take(40).collect();
+            config(&format!(
+                "secret set {scope}.key{number}={value}{}",
+                if number % 5 == 0 { "/+=" } else { "" }
+            ));
+        }
+    }
+    app.ok("config agent add claude --scope project");
+    app.ok("config mcp add idle --command true --env A=${secret:project.key1},B=${secret:user.key1} --scope project");
+    app.ok(APPLY);
+    let servers: serde_json::Value = serde_json::from_str(&app.read(".mcp.json")).unwrap();
+    let call: Vec<String> = serde_json::from_value(servers["mcpServers"]["idle"]["args"].clone()).unwrap();
+    let launched = Run::ridealong(&app, &call.join(" "));
+    table.time("Launcher, with a server that ends at once", &compare(200, launched, Run::git(&app)), 4.0);
+
+    let (chat, mut text) = (corpus::chat_of(app.install(), Agent::Claude, 1_000_000), Text::new());
+    app.ok("sync --commit");
+    let stop = installed_hook(&chat, "Stop").before_each(|| corpus::turn(&chat, &mut text, 10_000));
+    table.time("Stop hook, 10 KB turn, two vaults", &compare(100, stop, Run::git(&app)), 4.0);
 }
 
 /// A git hook in a repository that has the same source, applied.

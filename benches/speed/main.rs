@@ -39,6 +39,7 @@ const JOBS: &[(&str, Job)] = &[
     ("remind", remind::run),
     ("config", config::run),
     ("plans", plan::run),
+    ("vault", config::vault),
 ];
 
 fn main() {
