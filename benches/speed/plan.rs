@@ -35,6 +35,7 @@ pub fn run(table: &mut Table) {
     let timed = |args| compare(30, Run::ridealong(&app, args), Run::git(&app));
     table.time("`plan sync`, 1,000 unchanged plans of 1,000 chats", &timed("plan sync"), 10.0);
     table.time("`task ready`, 5,000 tasks", &timed("task ready"), 10.0);
+    table.note("`task add`, 5,000 tasks", &timed("task add Chore"));
     table.note("`task list --json`, 5,000 tasks", &timed("task list --json"));
 
     let chat = Chat::start(&app, Agent::Claude);

@@ -8,8 +8,11 @@ use super::project::Project;
 use super::{Ui, table};
 use crate::error::Result;
 use crate::machine::Machine;
+use crate::plan::agenda::Ready;
 use crate::plan::tasks::{Board, Status, Task, edit, journal};
 use crate::words::ago;
+
+const NONE_READY: &str = "No task is ready.";
 
 /// See and change the tasks in .plan-sync/
 #[derive(clap::Args)]
@@ -92,6 +95,9 @@ struct View<'a> {
 
 pub fn run(Args { command, json }: Args, machine: &Machine, ui: &Ui) -> Result<ExitCode> {
     let project = Project::open(machine)?;
+    if matches!(command, Command::Ready) && !json {
+        return Ready::of(&project.repo).map(|ready| show_ready(ready, ui));
+    }
     let workspace = project.chats()?;
     let set = |Change { ids, dry_run }: &Change, status| edit::set_status(&workspace, ids, status, *dry_run);
     let (board, changed) = match &command {
@@ -115,7 +121,7 @@ pub fn run(Args { command, json }: Args, machine: &Machine, ui: &Ui) -> Result<E
                     && plan.as_ref().is_none_or(|plan| task.definition.plan.starts_with(plan))
             })
         }
-        Command::Ready => view.list("No task is ready.", |task| board.is_ready(task)),
+        Command::Ready => view.list(NONE_READY, |task| board.is_ready(task)),
         Command::Show { id } => view.show(board.find(id)?, machine),
         Command::Add { dry_run, .. }
         | Command::Start(Change { dry_run, .. })
@@ -125,6 +131,16 @@ pub fn run(Args { command, json }: Args, machine: &Machine, ui: &Ui) -> Result<E
     }
     board.problems.iter().for_each(|problem| ui.warning(problem));
     Ok(ui.exit_code())
+}
+
+fn show_ready(Ready { tasks, warnings }: Ready, ui: &Ui) -> ExitCode {
+    if tasks.is_empty() {
+        ui.note(NONE_READY)
+    } else {
+        table::print(ui, ["ID", "PLAN", "TITLE"], tasks)
+    }
+    warnings.iter().for_each(|warning| ui.warning(warning));
+    ui.exit_code()
 }
 
 impl View<'_> {

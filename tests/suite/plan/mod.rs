@@ -51,7 +51,15 @@ impl Checkout {
     }
 
     fn ready(&self) -> Vec<String> {
-        column(&self.ok("task ready --json").json(), "title")
+        let (titles, table) =
+            (column(&self.ok("task ready --json").json(), "title"), self.ok("task ready").stdout);
+        // The table comes from a cache.
+        assert!(
+            table.lines().skip(1).count() == titles.len()
+                && table.lines().skip(1).zip(&titles).all(|(row, title)| row.ends_with(title)),
+            "{table}"
+        );
+        titles
     }
 
     fn stored_plans(&self) -> Vec<String> {
