@@ -23,6 +23,7 @@ const MAX_DEPTH: usize = 6;
 #[derive(Clone, Debug, Default)]
 pub struct Candidate {
     pub path: PathBuf,
+    pub stamp: Option<Stamp>,
     /// As results name it: its file, or the chat that showed it.
     pub name: String,
     /// What names it on every machine.
@@ -40,7 +41,7 @@ pub struct Candidate {
 impl Candidate {
     /// Whether it has changed since then. File times come from a coarser clock than ours.
     pub fn is_since(&self, then: Timestamp) -> bool {
-        let time = self.shown_at.or_else(|| Some(Stamp::of(&self.path)?.time()));
+        let time = self.shown_at.or_else(|| Some(self.stamp?.time()));
         time.is_some_and(|time| time >= then - SignedDuration::from_millis(20))
     }
 
@@ -58,6 +59,7 @@ impl Candidate {
         let in_work_tree = root.map(Path::to_owned);
         Self {
             path: path.to_owned(),
+            stamp: Stamp::of(path),
             name: path.to_string_lossy().into_owned(),
             source,
             in_work_tree,

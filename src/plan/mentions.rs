@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use super::agenda::is_settled;
 use super::archive::tidy;
 use super::find::{self, Candidate};
 use super::steps;
@@ -36,6 +37,8 @@ pub struct Shown {
     time: Timestamp,
     /// Names its copy in the cache.
     text: Key,
+    /// The file's stamp when it held this very text. While that lasts, the copy adds nothing.
+    held: Option<Stamp>,
 }
 
 impl Shown {
@@ -144,7 +147,14 @@ impl Reader<'_> {
         }
         let time =
             time.or_else(|| Some(Stamp::of(&self.chat.path)?.time())).unwrap_or(self.workspace.machine.now);
-        let shown = Shown { file, title, time, text: Key::of(&[text, &self.chat.id]) };
+        let holds = |file: &PathBuf| {
+            files::read_text(file).is_ok_and(|held| tidy(&held.unwrap_or_default()).trim() == text.trim())
+        };
+        let held = file
+            .as_deref()
+            .and_then(Stamp::of)
+            .filter(|&stamp| is_settled(stamp, self.workspace.machine.now) && file.iter().any(holds));
+        let shown = Shown { held, file, title, time, text: Key::of(&[text, &self.chat.id]) };
         let copy = shown.copy(self.workspace);
         if !copy.exists() {
             let mut draft = Draft::beside(&copy, Access::Private)?;
@@ -158,15 +168,27 @@ impl Reader<'_> {
     /// The files, and then the texts.
     pub fn candidates(&self, mentions: &Mentions) -> Vec<Candidate> {
         let Self { workspace, agent, chat } = *self;
-        let files = mentions.files.iter().map(|file| Candidate::file(workspace, file, Some(chat)));
-        let texts = mentions.shown.iter().map(|shown| {
+        let mut files: Vec<_> =
+            mentions.files.iter().map(|file| Candidate::file(workspace, file, Some(chat))).collect();
+        let is_held =
+            |shown: &Shown| shown.held.is_some() && files.iter().any(|file| file.stamp == shown.held);
+        let texts = mentions.shown.iter().filter(|shown| !is_held(shown)).map(|shown| {
             let name = format!("{}:{}", agent.name, chat.stored_id());
             let named = match &shown.file {
                 Some(file) => Candidate::file(workspace, file, Some(chat)),
                 None => Candidate { name: name.clone(), source: name, ..Candidate::default() },
             };
-            Candidate { path: shown.copy(workspace), in_work_tree: None, shown_at: Some(shown.time), ..named }
+            let path = shown.copy(workspace);
+            Candidate {
+                stamp: Stamp::of(&path),
+                path,
+                in_work_tree: None,
+                shown_at: Some(shown.time),
+                ..named
+            }
         });
-        files.chain(texts).collect()
+        let texts: Vec<_> = texts.collect();
+        files.extend(texts);
+        files
     }
 }

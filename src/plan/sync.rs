@@ -133,7 +133,7 @@ impl Syncer<'_> {
     /// `None` for a file that is gone, and for a chat's older text of a plan that is dealt with.
     fn take(&mut self, candidate: &Candidate) -> Result<Option<Outcome>> {
         let Options { force, dry_run, .. } = self.options;
-        let (key, stamp) = (candidate.path.to_string_lossy(), Stamp::of(&candidate.path));
+        let (key, stamp) = (candidate.path.to_string_lossy(), candidate.stamp);
         let mut outcome =
             Outcome { plan_file: candidate.name.clone(), status: State::Unchanged, ..Outcome::default() };
         let seen = self.seen.get(&*key);

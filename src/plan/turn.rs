@@ -29,7 +29,7 @@ pub fn sync(
     // The chat's own plan may have changed in a turn that was interrupted, or in an editor.
     let (mut changed, mut stamps) = (Vec::new(), Vec::new());
     for candidate in reader.candidates(&mentions) {
-        let Some(stamp) = Stamp::of(&candidate.path).filter(|stamp| stamp.len > 0) else { continue };
+        let Some(stamp) = candidate.stamp.filter(|stamp| stamp.len > 0) else { continue };
         let (before, is_written) =
             (cache::load::<Stamp>(&marker(&candidate)), written.contains(&candidate.path));
         if candidate.is_since(since) && (candidate.shown_at.is_some() || before != Some(stamp)) {
