@@ -22,6 +22,7 @@ pub enum Job {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Consent {
+    pub version: u32,
     /// Chats that have not grown since are the backlog, which only `chat export` publishes.
     pub since: Timestamp,
     /// The agents whose chats travel.
@@ -36,14 +37,15 @@ pub struct Consent {
 }
 
 impl Consent {
+    pub const VERSION: u32 = 1;
+
     pub fn path(repo: &Repo) -> PathBuf {
         repo.common_dir().join("ridealong.json")
     }
 
     pub fn load(repo: &Repo) -> Result<Option<Self>> {
         let path = Self::path(repo);
-        let parsed = files::read_text(&path)?.map(|text| serde_json::from_str(&text)).transpose();
-        parsed.at(path).hint("delete it, then run `ridealong install`")
+        files::read_versioned(&path, Self::VERSION).hint("delete it, then run `ridealong install`")
     }
 
     pub fn require(repo: &Repo) -> Result<Self> {

@@ -32,6 +32,8 @@ pub struct Transcript {
 
 impl Transcript {
     pub fn open(path: &Path) -> Result<Option<Self>> {
+        // If that cannot be done now, the rows that are whole can still be read.
+        let _ = files::finish_append(path);
         let Some(metadata) = files::optional(path.metadata()).at(path)?.filter(|found| found.is_file())
         else {
             return Ok(None);
@@ -179,18 +181,12 @@ pub fn append(path: &Path, fill: impl FnOnce(&mut Rows<'_>) -> Result<()>) -> Re
         fill(&mut rows)?;
         rows.out.flush().at(path)
     };
-    let Some(mut file) = files::optional(File::options().read(true).append(true).open(path)).at(path)? else {
+    let Some(old) = Transcript::open(path)? else {
         let mut draft = Draft::beside(path, Access::Private)?;
         write(&mut draft, b"")?;
         return draft.create();
     };
-    let (len, mut last) = (file.metadata().at(path)?.len(), [b'\n']);
-    if len > 0 {
-        file.seek(SeekFrom::End(-1)).and_then(|_| file.read_exact(&mut last)).at(path)?;
-    }
-    let written = write(&mut file, if last == [b'\n'] { b"" } else { b"\n" });
-    if written.is_err() {
-        file.set_len(len).at(path)?;
-    }
-    written
+    let mut last = old.lines(old.len.saturating_sub(1)..old.len);
+    let is_ended = last.next_line().at(path)?.is_none_or(|last| last.ended);
+    files::append(path, |out| write(out, if is_ended { b"" } else { b"\n" }))
 }

@@ -66,7 +66,13 @@ fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 pub fn read_input() -> Result<Vec<u8>> {
     let mut input = Vec::new();
     if !io::stdin().is_terminal() {
-        io::stdin().take(MAX_PAYLOAD_BYTES).read_to_end(&mut input)?;
+        io::stdin().take(MAX_PAYLOAD_BYTES + 1).read_to_end(&mut input)?;
+    }
+    if input.len() as u64 > MAX_PAYLOAD_BYTES {
+        return Err(Error::new(format!(
+            "the input is larger than the limit of {} MB",
+            MAX_PAYLOAD_BYTES >> 20
+        )));
     }
     Ok(input)
 }

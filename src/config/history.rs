@@ -61,8 +61,7 @@ pub fn list(scope: &Scope) -> Result<impl Iterator<Item = Result<Checkpoint>>> {
     let read = move |number: u32| {
         let path = folder(scope).join(number.to_string()).join(MANIFEST);
         // A run that was killed before it wrote its manifest had changed nothing.
-        let Some(text) = files::read_text(&path)? else { return Ok(None) };
-        serde_json::from_str(&text).at(&path).hint("delete its folder")
+        files::read_versioned(&path, VERSION).hint("delete its folder")
     };
     Ok(numbers(scope)?.into_iter().rev().filter_map(move |number| read(number).transpose()))
 }
@@ -74,7 +73,9 @@ impl Checkpoint {
         command: &str,
         saved: Vec<(Saved, Option<&Blob>)>,
     ) -> Result<u32> {
-        let number = numbers(scope)?.last().map_or(1, |last| last + 1);
+        // The folder of a run that was killed before it wrote its manifest is used again.
+        let is_whole = |number: &u32| folder(scope).join(number.to_string()).join(MANIFEST).exists();
+        let number = numbers(scope)?.into_iter().rfind(is_whole).map_or(1, |last| last + 1);
         let (files, blobs): (_, Vec<_>) = saved.into_iter().unzip();
         let checkpoint =
             Self { version: VERSION, number, time, command: command.to_owned(), files, adopted: Vec::new() };

@@ -12,7 +12,7 @@ use super::history::{self, SavedSlot};
 use super::render::Target;
 use super::slot::{Content, Origin, Slot};
 use super::{Scope, takeover};
-use crate::error::{Context, Error, Result};
+use crate::error::{Context, Result};
 use crate::files::{self, Access};
 
 const VERSION: u32 = 1;
@@ -60,16 +60,13 @@ impl Ledger {
     }
 
     pub fn load(scope: &Scope) -> Result<Self> {
-        let path = Self::path(scope);
-        let mut ledger = match files::read_text(&path)? {
-            Some(text) => {
-                serde_json::from_str(&text).at(&path).hint("delete it; no destination is harmed")?
-            }
-            None => Self { version: VERSION, records: takeover::records(scope), ..Self::default() },
-        };
-        if ledger.version != VERSION {
-            return Err(Error::new("written by a newer ridealong").at(path).hint("upgrade ridealong"));
-        }
+        let saved =
+            files::read_versioned(&Self::path(scope), VERSION).hint("delete it; no destination is harmed")?;
+        let mut ledger = saved.unwrap_or_else(|| Self {
+            version: VERSION,
+            records: takeover::records(scope),
+            ..Self::default()
+        });
         ledger.homes.extend(scope.homes().cloned());
         Ok(ledger)
     }

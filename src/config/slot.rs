@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::fs::{self, Metadata};
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -13,7 +12,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::agents::config::hook;
 use crate::error::{Context, Error, Result};
-use crate::files::{self, MAX_TEXT_BYTES};
+use crate::files;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Slot {
@@ -91,13 +90,7 @@ impl Blob {
 
     pub fn read(path: &Path) -> Result<Option<Self>> {
         let Some(metadata) = files::optional(fs::metadata(path)).at(path)? else { return Ok(None) };
-        if !metadata.is_file() || metadata.len() > MAX_TEXT_BYTES {
-            let cause = format!("not a regular file of at most {} MB", MAX_TEXT_BYTES >> 20);
-            return Err(Error::new(cause).at(path).hint("move it away"));
-        }
-        let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-        fs::File::open(path).and_then(|file| file.take(MAX_TEXT_BYTES).read_to_end(&mut bytes)).at(path)?;
-        Ok(Some(Self { bytes: bytes.into(), mode: mode(&metadata) }))
+        Ok(Some(Self { bytes: files::read_seen(path, &metadata)?.into(), mode: mode(&metadata) }))
     }
 
     pub fn is_executable(&self) -> bool {
@@ -111,7 +104,7 @@ impl Blob {
     /// The text without a byte order mark, and with LF line ends.
     pub fn text(&self) -> Result<Cow<'_, str>> {
         let text = self.verbatim()?.trim_start_matches('\u{feff}');
-        Ok(if text.contains('\r') { text.replace("\r\n", "\n").into() } else { text.into() })
+        Ok(files::with_lf(text))
     }
 
     pub fn digest(&self) -> u64 {

@@ -66,11 +66,7 @@ pub fn swap(
         mode if sets_mode || mode & 0o044 == 0 => Access::Private,
         _ => Access::Shared,
     };
-    let shelter = path.parent().filter(|_| after.mode & 0o077 == 0).map(shelter).transpose().at(path)?;
-    let mut draft = match &shelter {
-        Some(shelter) => Draft::inside(shelter.path(), path, access)?,
-        None => Draft::beside(path, access)?,
-    };
+    let mut draft = Draft::beside(path, access)?;
     draft.write_all(&after.bytes).at(path)?;
     #[cfg(unix)]
     if sets_mode {
@@ -84,12 +80,6 @@ pub fn swap(
     }
     draft.as_file().sync_data().at(path)?;
     if is_unchanged()? { draft.replace().map(|()| Some(made)) } else { Ok(None) }
-}
-
-/// A folder that git ignores, for the draft of a private file: a kill would leave the draft behind.
-fn shelter(within: &Path) -> io::Result<tempfile::TempDir> {
-    let folder = tempfile::Builder::new().prefix(".ridealong-").tempdir_in(within)?;
-    fs::write(folder.path().join(".gitignore"), "*\n").map(|()| folder)
 }
 
 fn make_folder(folder: &Path, made: &mut Vec<PathBuf>) -> io::Result<()> {

@@ -1,5 +1,6 @@
 //! Reading files that may be absent, and that people may have edited.
 
+use std::borrow::Cow;
 use std::fs::{self, DirEntry, File, Metadata};
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
@@ -8,6 +9,7 @@ use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::json::Json;
 use crate::error::{Context, Error, Result};
 
 /// The largest settings, plan or instruction file that is read.
@@ -40,7 +42,16 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
 
 /// A file's text as it is, for an edit in place.
 pub fn read_verbatim(path: &Path) -> Result<Option<String>> {
-    let Some(metadata) = optional(fs::metadata(path)).at(path)? else { return Ok(None) };
+    let not_text = |_| Error::new("not UTF-8 text").at(path).hint("save it as UTF-8 text");
+    read_bytes(path)?.map(|bytes| String::from_utf8(bytes).map_err(not_text)).transpose()
+}
+
+pub fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
+    optional(fs::metadata(path)).at(path)?.map(|metadata| read_seen(path, &metadata)).transpose()
+}
+
+/// Refuses a pipe, which would never end, and a file that would fill the memory.
+pub fn read_seen(path: &Path, metadata: &Metadata) -> Result<Vec<u8>> {
     if !metadata.is_file() {
         return Err(Error::new("not a regular file").at(path).hint("replace it with a text file"));
     }
@@ -48,9 +59,20 @@ pub fn read_verbatim(path: &Path) -> Result<Option<String>> {
         let cause = format!("larger than the limit of {} MB", MAX_TEXT_BYTES >> 20);
         return Err(Error::new(cause).at(path).hint("shorten it or move it away"));
     }
-    let mut text = String::with_capacity(metadata.len() as usize);
-    File::open(path).at(path)?.read_to_string(&mut text).at(path).hint("save it as UTF-8 text")?;
-    Ok(Some(text))
+    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+    File::open(path).and_then(|file| file.take(MAX_TEXT_BYTES).read_to_end(&mut bytes)).at(path)?;
+    Ok(bytes)
+}
+
+/// A JSON file of our own. One whose `version` is newer is refused by name, whatever else has changed.
+pub fn read_versioned<T: DeserializeOwned>(path: &Path, version: u32) -> Result<Option<T>> {
+    let Some(text) = read_text(path)? else { return Ok(None) };
+    match Json::parse_str(&text).at(path)?.get("version").parse::<u32>() {
+        Some(found) if found > version => {
+            Err(Error::new("written by a newer ridealong").at(path).hint("upgrade ridealong"))
+        }
+        _ => serde_json::from_str(&text).at(path),
+    }
 }
 
 pub fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
@@ -65,6 +87,15 @@ pub fn parse_toml<T: DeserializeOwned>(text: &str) -> Result<T> {
             None => ours,
         }
     })
+}
+
+/// Text whose lines end in LF. Where some do, a lone CR is no line end, and stays.
+pub fn with_lf(text: &str) -> Cow<'_, str> {
+    match text.contains('\r') {
+        false => text.into(),
+        true if text.contains('\n') => text.replace("\r\n", "\n").into(),
+        true => text.replace('\r', "\n").into(),
+    }
 }
 
 /// The line, counted from 1, in which a byte of `text` stands.

@@ -1,12 +1,12 @@
 //! Files appear whole or not at all.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, PersistError};
 
-use super::optional;
+use super::{optional, scratch};
 use crate::error::{Context, Result};
 
 /// Who may use a new file, before the umask.
@@ -39,7 +39,8 @@ pub fn remove(path: &Path) -> Result<bool> {
     Ok(optional(fs::remove_file(path)).at(path)?.is_some())
 }
 
-/// A file being written under a temporary name. Dropping it leaves nothing behind.
+/// A file being written under a temporary name. Dropping it leaves nothing behind, and what a kill leaves
+/// goes with the next draft.
 pub struct Draft {
     file: NamedTempFile,
     target: PathBuf,
@@ -47,23 +48,7 @@ pub struct Draft {
 
 impl Draft {
     pub fn beside(target: &Path, access: Access) -> Result<Self> {
-        Self::inside(target.parent().unwrap_or(Path::new(".")), target, access)
-    }
-
-    /// Drafts in `scratch`, where neither `git add` nor an agent will come across half a file.
-    pub fn inside(scratch: &Path, target: &Path, access: Access) -> Result<Self> {
-        let mut builder = tempfile::Builder::new();
-        builder.prefix(".ridealong-").suffix(".tmp");
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(match access {
-            Access::Shared => 0o666,
-            Access::Private => 0o600,
-            Access::Executable => 0o777,
-        }));
-        let file = match optional(builder.tempfile_in(scratch)).at(target)? {
-            Some(file) => file,
-            None => fs::create_dir_all(scratch).and_then(|()| builder.tempfile_in(scratch)).at(target)?,
-        };
+        let file = scratch::file_for(folder_of(target), access).at(target)?;
         Ok(Self { file, target: target.to_owned() })
     }
 
@@ -73,27 +58,56 @@ impl Draft {
 
     /// Puts the file in place, over whatever is there.
     pub fn replace(self) -> Result<()> {
-        self.file.persist(&self.target).map(drop).map_err(io::Error::from).at(&self.target)
+        self.place(|file, target| file.persist(target)).map(drop)
+    }
+
+    /// As [`Draft::replace`], but ext4 does not start writing to the disk for it.
+    pub fn replace_lazily(self) -> Result<()> {
+        #[cfg(any(target_os = "linux", target_os = "macos"))]
+        {
+            use rustix::fs::{CWD, RenameFlags, renameat_with};
+            if renameat_with(CWD, self.file.path(), CWD, &self.target, RenameFlags::EXCHANGE).is_ok() {
+                return Ok(());
+            }
+        }
+        self.replace()
     }
 
     /// Puts the file in place, and fails if the name is taken.
     pub fn create(self) -> Result<()> {
-        let Self { file, target } = self;
-        let Err(failed) = file.persist_noclobber(&target) else { return Ok(()) };
-        match (failed.error.kind(), target.parent()) {
-            // The folder is missing, or was until another thread made it just now.
-            (io::ErrorKind::NotFound, Some(folder)) if failed.file.path().exists() => {
-                fs::create_dir_all(folder).at(folder)?;
-                Self { file: failed.file, target }.create()
-            }
-            (io::ErrorKind::CrossesDevices, _) => {
-                let mut copy = Self::beside(&target, Access::Shared)?;
-                io::copy(&mut failed.file.reopen().at(&target)?, &mut copy).at(&target)?;
-                copy.create()
-            }
-            _ => Err(failed.error).at(target),
-        }
+        self.create_locked().map(drop)
     }
+
+    /// The file stays locked for as long as the handle lives.
+    pub(super) fn create_locked(self) -> Result<fs::File> {
+        self.place(|file, target| file.persist_noclobber(target))
+    }
+
+    fn place(self, rename: fn(NamedTempFile, &Path) -> Result<fs::File, PersistError>) -> Result<fs::File> {
+        let Self { file, target } = self;
+        let PersistError { error, mut file } = match rename(file, &target) {
+            Ok(file) => return Ok(file),
+            Err(failed) => failed,
+        };
+        match error.kind() {
+            io::ErrorKind::NotFound => fs::create_dir_all(folder_of(&target)).at(&target)?,
+            io::ErrorKind::CrossesDevices => file = copy_into(folder_of(&target), file).at(&target)?,
+            _ => return Err(error).at(target),
+        }
+        rename(file, &target).map_err(io::Error::from).at(&target)
+    }
+}
+
+fn copy_into(folder: &Path, mut draft: NamedTempFile) -> io::Result<NamedTempFile> {
+    let mut copy = scratch::file_in(folder, Access::Private)?;
+    draft.rewind()?;
+    io::copy(draft.as_file_mut(), copy.as_file_mut())?;
+    copy.as_file().set_permissions(draft.as_file().metadata()?.permissions())?;
+    copy.as_file().sync_data().map(|()| copy)
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 impl Write for Draft {

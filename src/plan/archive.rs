@@ -48,7 +48,7 @@ pub fn hash(bytes: &[u8]) -> String {
 
 /// Text as it is stored and compared.
 pub fn tidy(text: &str) -> String {
-    text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
+    files::with_lf(text.trim_start_matches('\u{feff}')).into_owned()
 }
 
 /// What stays of a source when its file moves to another folder.

@@ -246,6 +246,11 @@ impl Syncer<'_> {
         outcome: &mut Outcome,
     ) -> Result<()> {
         let Some(board) = &mut self.board else { return Ok(()) };
+        if reading.steps.len() > steps::MAX_STEPS {
+            let cause =
+                format!("has more than the limit of {} steps, so they are not made tasks", steps::MAX_STEPS);
+            return Err(Error::new(cause).hint("split the plan"));
+        }
         let machine = self.workspace.machine;
         let plan_file = match Path::new(&candidate.name).strip_prefix(&machine.home) {
             _ if self.workspace.root_of(Path::new(&candidate.name)).is_some() => candidate.source.clone(),

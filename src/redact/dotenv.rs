@@ -4,7 +4,7 @@
 pub fn variables(text: &str) -> Vec<(&str, String)> {
     let (mut found, mut rest) = (Vec::new(), text.trim_start_matches('\u{feff}'));
     while !rest.is_empty() {
-        let (line, next) = rest.split_once('\n').unwrap_or((rest, ""));
+        let (line, next) = rest.split_once(['\n', '\r']).unwrap_or((rest, ""));
         let from_line = std::mem::replace(&mut rest, next);
         let Some(sign) = line.find(['=', ':']) else { continue };
         let name = line[..sign].trim_start_matches(['#', ' ', '\t']).trim_end();

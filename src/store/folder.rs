@@ -71,11 +71,15 @@ impl<'a> Folder<'a> {
 
     /// Makes a file appear whole, under a name that is not taken.
     pub fn create(&self, name: &str, chunks: &[&[u8]]) -> Result<()> {
+        self.draft(name, chunks)?.create()
+    }
+
+    pub(super) fn draft(&self, name: &str, chunks: &[&[u8]]) -> Result<Draft> {
         self.refuse_links()?;
         let path = self.path(name);
-        let mut draft = Draft::inside(&self.repo.cache_dir().join("drafts"), &path, Access::Shared)?;
+        let mut draft = Draft::beside(&path, Access::Shared)?;
         chunks.iter().try_for_each(|chunk| draft.write_all(chunk)).at(&path)?;
-        draft.create()
+        Ok(draft)
     }
 
     pub fn with_foreign(self, reader: Box<ForeignReader>) -> Self {

@@ -6,12 +6,15 @@
 
 mod folder;
 mod key;
+mod log;
+mod parts;
 mod segment;
 mod tree;
 mod writer;
 
 pub use folder::{Folder, Listing, Stored, check_id, is_valid_id, random_name};
 pub use key::{Digest, Key, Tip};
+pub use log::Log;
 pub use segment::{Header, Kind, MAIN_STREAM, Record, Source};
-pub use tree::{Branch, Log, Place, Tree};
+pub use tree::{Branch, Place, Tree};
 pub use writer::{OpenSegment, Writer, Written, rewrite, withdraw};

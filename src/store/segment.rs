@@ -11,6 +11,8 @@ use crate::files::json::Json;
 use crate::git::Person;
 
 const VERSION: u32 = 1;
+/// Headers stay in memory while their log is read.
+const MAX_HEADER_BYTES: usize = 32 << 10;
 pub const MAIN_STREAM: &str = "main";
 
 /// Every record opens with this member, whose value is its kind's letter and its key.
@@ -166,13 +168,20 @@ pub(super) fn parse(bytes: &[u8], check: Check) -> Result<Parsed> {
 }
 
 fn parse_header(line: &[u8]) -> Result<Header> {
+    if line.len() > MAX_HEADER_BYTES {
+        return Err(damaged("no header").on_line(1));
+    }
     let version = Json::parse(line).ok().and_then(|json| json.get("ridealong").parse::<u64>());
     match version {
         Some(version) if version > VERSION.into() => {
             let cause = format!("written in format {version}, and this ridealong reads format {VERSION}");
             Err(Error::new(cause).hint("upgrade ridealong"))
         }
-        Some(_) => serde_json::from_slice(line).map_err(|error| damaged(&error.to_string()).on_line(1)),
+        Some(_) => match serde_json::from_slice::<Header>(line) {
+            Ok(header) if u32::try_from(header.first).is_ok() => Ok(header),
+            Ok(_) => Err(damaged("`first` is past the end of any chat").on_line(1)),
+            Err(error) => Err(damaged(&error.to_string()).on_line(1)),
+        },
         None => Err(damaged("no header").on_line(1)),
     }
 }

@@ -1,20 +1,19 @@
 //! Adds records to a stream without ever changing a file that git knows.
 
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+use super::parts::{self, MAX_PARTS, PART_BYTES};
 use super::segment::{self, Check, PARTS};
-use super::{Folder, Header, Key, Kind, Source, Stored, Tip, random_name, tree};
+use super::{Folder, Header, Key, Kind, Source, Stored, Tip, random_name};
 use crate::error::{Context, Result};
-use crate::files::{self, Stamp};
+use crate::files::{self, Draft, Stamp};
 
 /// A segment takes no more records once it has passed this size.
 const SEGMENT_BYTES: usize = 2 << 20;
-/// A longer record is cut into files of this size, which no host refuses.
-const PART_BYTES: usize = 8 << 20;
 /// How long git may hold its index before we assume that it is not reading our file.
 const INDEX_PATIENCE: Duration = Duration::from_millis(500);
 
@@ -49,6 +48,9 @@ pub struct Writer<'a> {
     buffer: Vec<u8>,
     buffer_base: Tip,
     tip: Tip,
+    /// The parts that those records name. They appear only with them.
+    parts: Vec<(String, Draft)>,
+    is_only_copy: bool,
     written: Vec<Written>,
 }
 
@@ -70,8 +72,15 @@ impl<'a> Writer<'a> {
             buffer: Vec::new(),
             buffer_base: tip,
             tip,
+            parts: Vec::new(),
+            is_only_copy: false,
             written: Vec::new(),
         }
+    }
+
+    /// For records that cannot be written again, and so must survive a power cut.
+    pub fn of_only_copy(self) -> Self {
+        Self { is_only_copy: true, ..self }
     }
 
     pub fn tip(&self) -> Tip {
@@ -80,10 +89,14 @@ impl<'a> Writer<'a> {
 
     /// Adds a record: one JSON object, on one line.
     pub fn push(&mut self, kind: Kind, key: Key, json: &str) -> Result<()> {
-        if json.len() > PART_BYTES {
+        if json.len() > MAX_PARTS * PART_BYTES {
+            return Err(parts::too_long().at(self.folder.relative(self.id)));
+        } else if json.len() > PART_BYTES {
             let mut names = Vec::new();
             for part in json.as_bytes().chunks(PART_BYTES) {
-                names.push(self.create("part", self.tip, &[part])?.name);
+                let name = self.new_name("part", self.tip);
+                self.parts.push((name.clone(), self.folder.draft(&name, &[part])?));
+                names.push(name);
             }
             segment::encode(&mut self.buffer, kind, key, &serde_json::json!({ PARTS: names }).to_string());
         } else {
@@ -92,7 +105,7 @@ impl<'a> Writer<'a> {
         if kind.in_sequence() {
             self.tip = self.tip.then(key);
         }
-        if self.buffer.len() >= SEGMENT_BYTES { self.flush() } else { Ok(()) }
+        if self.buffer.len() >= SEGMENT_BYTES || !self.parts.is_empty() { self.flush() } else { Ok(()) }
     }
 
     /// Passes over a record of the sequence that the store has already.
@@ -116,7 +129,9 @@ impl<'a> Writer<'a> {
         self.folder.refuse_links()?;
         let mut records = std::mem::take(&mut self.buffer);
         self.open = match self.open.take() {
-            Some(open) if self.may_extend(&open)? => Some(self.extend(open, &records)?),
+            Some(open) if self.parts.is_empty() && self.may_extend(&open)? => {
+                Some(self.extend(open, &records)?)
+            }
             _ => Some(self.start(&records)?),
         };
         records.clear();
@@ -127,17 +142,24 @@ impl<'a> Writer<'a> {
     fn start(&mut self, records: &[u8]) -> Result<OpenSegment> {
         let header = serde_json::to_vec(&Header::new(self.stream, self.buffer_base, (self.source)()?))?;
         let index = self.folder.index_stamp();
-        Ok(OpenSegment {
-            file: self.create("jsonl", self.buffer_base, &[&header, b"\n", records])?,
-            index,
-            tip: self.tip,
-        })
+        let name = self.new_name("jsonl", self.buffer_base);
+        let segment = self.folder.draft(&name, &[&header, b"\n", records])?;
+        for (name, part) in std::mem::take(&mut self.parts) {
+            self.put(name, part, Draft::create)?;
+        }
+        Ok(OpenSegment { file: self.put(name, segment, Draft::create)?, index, tip: self.tip })
     }
 
-    fn create(&mut self, extension: &str, base: Tip, chunks: &[&[u8]]) -> Result<Written> {
-        let name = format!("{}.{:06}-{}.{extension}", self.id, base.len, random_name());
+    fn new_name(&self, extension: &str, base: Tip) -> String {
+        format!("{}.{:06}-{}.{extension}", self.id, base.len, random_name())
+    }
+
+    fn put(&mut self, name: String, draft: Draft, place: fn(Draft) -> Result<()>) -> Result<Written> {
         let path = self.folder.path(&name);
-        self.folder.create(&name, chunks)?;
+        if self.is_only_copy {
+            draft.as_file().sync_data().at(&path)?;
+        }
+        place(draft)?;
         let file = Written { name, stamp: Stamp::of(&path).unwrap_or_default() };
         self.written.push(file.clone());
         Ok(file)
@@ -159,31 +181,40 @@ impl<'a> Writer<'a> {
         Ok(!self.folder.git_knows(&open.file.name, &fs::read(&path).at(&path)?)?)
     }
 
+    /// Puts a longer copy in the file's place. Appending could leave half a record, for git to commit.
     fn extend(&mut self, open: OpenSegment, records: &[u8]) -> Result<OpenSegment> {
         let OpenSegment { file: Written { name, stamp: old }, index, .. } = open;
         let path = self.folder.path(&name);
-        let Some(mut file) = files::optional(File::options().append(true).open(&path)).at(&path)? else {
+        let Some(mut shorter) = files::optional(File::open(&path)).at(&path)? else {
             return self.start(records);
         };
-        if let Err(error) = file.write_all(records) {
-            return file.set_len(old.len).and(Err(error)).at(path);
+        let mut longer = self.folder.draft(&name, &[])?;
+        io::copy(&mut shorter, &mut longer.as_file()).and_then(|_| longer.write_all(records)).at(&path)?;
+        drop(shorter);
+        // Copying takes a moment, in which git may have begun to read the file, or to remove it.
+        if self.folder.index_is_locked() || Stamp::of(&path) != Some(old) {
+            return self.start(records);
         }
+        let file = self.put(name, longer, Draft::replace_lazily)?;
 
         // `git add` may have read the file meanwhile. If so, it must end up as git saw it.
         self.folder.wait_for_index();
         let index_now = self.folder.index_stamp();
-        let staged_len = if index_now == index { None } else { self.folder.staged_len(&name)? };
-        let appended = old.len..old.len + records.len() as u64;
-        let mut moved_to = None;
-        if let Some(len) = staged_len.filter(|&len| len != appended.end) {
-            moved_to = Some(self.start(records)?);
-            file.set_len(if appended.contains(&len) { len } else { old.len }).at(&path)?;
+        let staged_len = if index_now == index { None } else { self.folder.staged_len(&file.name)? };
+        if staged_len.is_some_and(|len| len != file.stamp.len) {
+            let moved = self.start(records)?;
+            let mut bytes = fs::read(&path).at(&path)?;
+            bytes.truncate(old.len as usize);
+            let shorter = self.folder.draft(&file.name, &[&bytes])?;
+            self.folder.wait_for_index();
+            if self.folder.staged_len(&file.name)? != Some(file.stamp.len) {
+                self.put(file.name, shorter, Draft::replace_lazily)?;
+            }
+            return Ok(moved);
         }
-        let file = Written { name, stamp: Stamp::from(&file.metadata().at(&path)?) };
-        self.written.push(file.clone());
         // If it is staged, the old stamp makes the next writer look again.
         let index = if staged_len.is_some() { index } else { index_now };
-        Ok(moved_to.unwrap_or(OpenSegment { file, index, tip: self.tip }))
+        Ok(OpenSegment { file, index, tip: self.tip })
     }
 }
 
@@ -221,6 +252,9 @@ impl Folder<'_> {
 
 /// Removes a file unless git knows it, and says whether it did.
 pub fn withdraw(folder: &Folder<'_>, file: &Stored) -> Result<bool> {
+    if !folder.path(&file.name).exists() {
+        return Ok(true);
+    }
     let (index, bytes) = (folder.index_stamp(), folder.read(file)?);
     if folder.index_is_locked() || folder.git_knows(&file.name, &bytes)? {
         return Ok(false);
@@ -250,8 +284,8 @@ pub fn rewrite(
     let (mut records, mut old_files, mut changed) = (Vec::new(), vec![file.name.clone()], false);
     for entry in entries {
         let json = entry.json(&bytes)?;
-        old_files.extend(tree::part_names(&json).into_iter().flatten());
-        let json = tree::join_parts(folder, siblings, json).at(&name)?;
+        old_files.extend(parts::names(&json).at(&name)?.into_iter().flatten());
+        let json = parts::join(folder, siblings, json).at(&name)?;
         let new = change(&json).at(&name)?;
         changed |= new.is_some();
         records.push((entry, new.unwrap_or(json)));

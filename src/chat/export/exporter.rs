@@ -15,7 +15,7 @@ use crate::chat::local::Local;
 use crate::chat::screen::Screen;
 use crate::chat::{Workspace, env_files, turn};
 use crate::error::{Error, Result};
-use crate::store::{Folder, Listing, Log, MAIN_STREAM, Stored, Tip};
+use crate::store::{self, Folder, Listing, Log, MAIN_STREAM, Stored, Tip};
 
 /// File times come from a coarser clock than ours.
 const CLOCK_SLACK: SignedDuration = SignedDuration::from_millis(20);
@@ -180,7 +180,11 @@ impl<'a> Exporter<'a> {
     fn load(&self, id: &str, new_files: &[String], ledger: &mut Ledger) -> Result<Log<'_>> {
         let mut files = self.listing()?.logs.get(id).cloned().unwrap_or_default();
         files.extend(new_files.iter().map(|name| Stored { name: name.clone(), blob: None }));
+        let log = Log::load(&self.folder, &files);
+        for part in log.stray_parts().filter(|_| !self.dry_run) {
+            store::withdraw(&self.folder, part)?;
+        }
         ledger.rely_on(&self.folder, &files);
-        Ok(Log::load(&self.folder, &files))
+        Ok(log)
     }
 }

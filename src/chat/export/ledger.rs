@@ -44,7 +44,7 @@ impl Ledger {
         cache::save(&Self::path(workspace, chat), self)
     }
 
-    /// For a chat that gained turns from the store, which must not go back into it.
+    /// Makes the next export look at the store, as it must once that has records which the ledger lacks.
     pub fn discard(workspace: &Workspace<'_>, chat: &NativeChat) -> Result<()> {
         files::remove(&Self::path(workspace, chat)).map(drop)
     }

@@ -29,7 +29,9 @@ impl StreamExport<'_, '_> {
         if log.is_some() {
             before = Progress { open: before.open, ..Progress::default() };
         }
-        let (no_tree, source) = (Tree::default(), || self.source());
+        // The saved ledger knows nothing of a new file: after a kill, it would have the records written again.
+        let source = || Ledger::discard(exporter.workspace, chat).and_then(|()| self.source());
+        let no_tree = Tree::default();
         let writer = Writer::new(
             &exporter.folder,
             (chat.stored_id(), stream),

@@ -7,7 +7,6 @@ mod restorer;
 use serde::{Deserialize, Serialize};
 
 use super::catalog::{Catalog, Settled};
-use super::export::Ledger;
 use super::history::StoredChat;
 use super::{Progress, Workspace, each_chat, forget};
 use crate::agents::chats::{Activity, NativeChat, Restored};
@@ -253,7 +252,6 @@ fn fulfil_for(
     for (Restored { chat, .. }, (_, tip)) in
         restored.iter().zip(&sources).filter(|(restored, _)| restored.written)
     {
-        Ledger::discard(workspace, chat)?;
         catalog.settle(chat.clone(), Settled { stamp: Stamp::of(&chat.path).unwrap_or_default(), tip: *tip });
     }
     catalog.save()?;

@@ -10,6 +10,7 @@ use crate::agents::Agent;
 use crate::agents::chats::{Activity, Delivery, NativeChat, Restored};
 use crate::chat::Workspace;
 use crate::chat::catalog::{Catalog, Entry};
+use crate::chat::export::Ledger;
 use crate::chat::local::Local;
 use crate::chat::summary::{FORK_MARK, Summary};
 use crate::error::{Context, Error, Result};
@@ -275,6 +276,7 @@ impl<'a> Restorer<'a> {
         title: Option<&str>,
     ) -> Result<()> {
         if let (false, Some((_, last))) = (self.dry_run, branch.records.last()) {
+            Ledger::discard(self.workspace, chat)?;
             let mut relocation = Relocation::new(root, self.agent.chats.own_path(chat));
             let last = log.record(last)?;
             let new = branch

@@ -5,6 +5,8 @@ use crate::error::{Error, Result};
 
 /// The deepest nesting that is read.
 pub const MAX_DEPTH: usize = 256;
+/// A span is twelve times the size of the shortest value.
+const MAX_VALUES: usize = 16_000_000;
 
 pub(super) fn spans(text: &[u8]) -> Result<Vec<Span>> {
     let mut scanner = Scanner { text, at: 0, spans: Vec::with_capacity(64), too_deep: false };
@@ -14,6 +16,9 @@ pub(super) fn spans(text: &[u8]) -> Result<Vec<Span>> {
     match (whole, scanner.too_deep) {
         (true, _) => Ok(scanner.spans),
         (false, true) => Err(Error::new(format!("nested deeper than the limit of {MAX_DEPTH} levels"))),
+        (false, false) if scanner.spans.len() == MAX_VALUES => {
+            Err(Error::new(format!("holds more than the limit of {MAX_VALUES} values")))
+        }
         (false, false) => Err(Error::new(format!("not valid JSON at byte {}", scanner.at + 1))),
     }
 }
@@ -43,7 +48,7 @@ impl Scanner<'_> {
     }
 
     fn value(&mut self, key: Option<(u32, u32)>, parent: u32, depth: usize) -> Option<()> {
-        let first = self.peek()?;
+        let first = self.peek().filter(|_| self.spans.len() < MAX_VALUES)?;
         let (start, index) = (self.at as u32, self.spans.len());
         let (key_start, key_end) = key.unwrap_or((start, start));
         self.spans.push(Span { key_start, key_end, start, end: 0, after: 0, parent });

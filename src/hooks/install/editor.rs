@@ -50,14 +50,14 @@ impl<'a> Editor<'a> {
 
     /// Does nothing if the file holds `text` already.
     pub fn write(&mut self, path: &Path, text: &str, access: Access) -> Result<()> {
-        let old = files::optional(fs::read(path)).at(path)?;
+        let (existed, old) = (path.exists(), files::read_bytes(path).ok().flatten());
         if old.as_deref() == Some(text.as_bytes()) {
             return Ok(());
         }
         if !self.dry_run {
             files::write(path, text.as_bytes(), access)?;
         }
-        self.note(if old.is_some() { Action::Update } else { Action::Create }, path);
+        self.note(if existed { Action::Update } else { Action::Create }, path);
         Ok(())
     }
 

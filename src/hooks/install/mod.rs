@@ -89,6 +89,10 @@ pub fn install(repo: &Repo, machine: &Machine, request: &Request) -> Result<Inst
         repo.widen_sparse_checkout(files.filter_map(|file| Some(file.rsplit_once('/')?.0)))?;
     }
     let consent = extend(earlier.clone(), repo, machine, request)?;
+    // First: the default agents follow from files that are about to change, and a killed run must not narrow them.
+    if !request.dry_run && earlier.as_ref() != Some(&consent) {
+        consent.save(repo)?;
+    }
     let mut editor = Editor::new(repo, request.dry_run, request.force);
 
     let mut taken_over = Vec::new();
@@ -107,9 +111,6 @@ pub fn install(repo: &Repo, machine: &Machine, request: &Request) -> Result<Inst
     }
     editor.attempt(|editor| git_hooks::add(editor, machine, consent.stage));
 
-    if !request.dry_run && earlier.as_ref() != Some(&consent) {
-        consent.save(repo)?;
-    }
     Ok(Installed { consent, report: editor.report, taken_over })
 }
 
@@ -151,6 +152,7 @@ pub fn chosen_agents(consent: &Consent) -> Vec<&'static Agent> {
 fn extend(earlier: Option<Consent>, repo: &Repo, machine: &Machine, request: &Request) -> Result<Consent> {
     let remote = repo.usual_remote()?.unwrap_or_else(|| "origin".to_owned());
     let mut consent = earlier.unwrap_or_else(|| Consent {
+        version: Consent::VERSION,
         since: machine.now,
         agents: Vec::new(),
         without: Vec::new(),

@@ -25,7 +25,7 @@ pub fn keep(folder: &Path, path: &Path, hook: &str) -> Result<()> {
     fs::create_dir_all(&aside).at(&aside)?;
     // Something has written over an earlier shim. What that shim ran is not lost.
     if let Some(earlier) = kept(folder, hook) {
-        let is_same = fs::read(&earlier).is_ok_and(|old| fs::read(path).is_ok_and(|new| old == new));
+        let is_same = files::read_bytes(&earlier).is_ok_and(|old| files::read_bytes(path) == Ok(old));
         let backup = earlier.with_extension(format!("{:08x}", fastrand::u32(..)));
         if is_same { fs::remove_file(&earlier) } else { fs::rename(&earlier, backup) }.at(&earlier)?;
     }

@@ -14,6 +14,8 @@ use choose::{Chooser, Pick};
 use outline::{Block, Entry, Outline, Shape};
 use words::Unit;
 
+/// Each step may depend on every other, so the steps of a longer plan are neither linked nor made tasks.
+pub const MAX_STEPS: usize = 2000;
 const MAX_TITLE_CHARS: usize = 300;
 /// The plan has the rest.
 const MAX_DESCRIPTION_CHARS: usize = 4000;
@@ -105,7 +107,7 @@ fn to_dos(fields: &Value, front_matter: &str) -> Vec<Step> {
     let step = |((section, to_do), line): ((String, Value), usize)| {
         let content = text(&to_do["content"]);
         let (title, description) = content.split_once('\n').unwrap_or((&content, ""));
-        let place = |id: &Value| ids.iter().position(|other| *other == text(id));
+        let place = |id: String| ids.iter().take(MAX_STEPS).position(|other| *other == id);
         Step {
             title: title.to_owned(),
             description: description.trim().to_owned(),
@@ -113,7 +115,7 @@ fn to_dos(fields: &Value, front_matter: &str) -> Vec<Step> {
             line,
             status: label::status_in(&text(&to_do["status"])).unwrap_or_default(),
             id: text(&to_do["id"]),
-            depends_on: list(&to_do["dependencies"]).iter().filter_map(place).collect(),
+            depends_on: list(&to_do["dependencies"]).iter().map(text).filter_map(place).collect(),
         }
     };
     to_dos.into_iter().map(step).collect()
@@ -187,7 +189,9 @@ fn written_steps(text: &str, outline: &Outline, chooser: &Chooser<'_>) -> Vec<St
             ..Step::default()
         });
     }
-    needs::link(&mut steps, &names, &wordings);
+    if steps.len() <= MAX_STEPS {
+        needs::link(&mut steps, &names, &wordings);
+    }
     steps
 }
 

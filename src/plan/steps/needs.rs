@@ -1,5 +1,7 @@
 //! Reads wording such as "depends on steps 1 and 2".
 
+use foldhash::HashMap;
+
 use super::words::{self, Unit};
 use super::{Step, label};
 
@@ -10,9 +12,16 @@ const LONGEST_RANGE: usize = 50;
 pub type Names = Vec<(Unit, String)>;
 
 pub fn link(steps: &mut [Step], names: &[Names], texts: &[String]) {
+    let mut bearers: HashMap<&str, Vec<usize>> = HashMap::default();
+    for (index, names) in names.iter().enumerate() {
+        names.iter().for_each(|(_, number)| bearers.entry(number).or_default().push(index));
+    }
     for (index, text) in texts.iter().enumerate() {
-        let mut needs: Vec<usize> =
-            references(text).iter().flat_map(|named| resolve(named, index, names)).collect();
+        let mut references = references(text);
+        references.sort_unstable_by(|a, b| (&a.1, a.0 as u8).cmp(&(&b.1, b.0 as u8)));
+        references.dedup();
+        let resolve = |named: &(Unit, String)| Some(resolve(named, index, names, bearers.get(&*named.1)?));
+        let mut needs: Vec<usize> = references.iter().filter_map(resolve).flatten().collect();
         needs.retain(|&other| other != index);
         needs.sort_unstable();
         needs.dedup();
@@ -20,11 +29,12 @@ pub fn link(steps: &mut [Step], names: &[Names], texts: &[String]) {
     }
 }
 
-fn resolve((unit, number): &(Unit, String), from: usize, names: &[Names]) -> Vec<usize> {
+/// `bearers` are the steps that have this number among their names.
+fn resolve((unit, number): &(Unit, String), from: usize, names: &[Names], bearers: &[usize]) -> Vec<usize> {
     let fits = |(its_unit, its_number): &(Unit, String)| {
         its_number == number && (*unit == Unit::Bare || *its_unit == Unit::Bare || its_unit == unit)
     };
-    let all = || 0..names.len();
+    let all = || bearers.iter().copied();
     let own: Vec<usize> = all().filter(|&index| names[index].first().is_some_and(fits)).collect();
     let members: Vec<usize> = all().filter(|&index| names[index].iter().skip(1).any(fits)).collect();
     if !members.is_empty() && (*unit == Unit::Group || own.is_empty()) {

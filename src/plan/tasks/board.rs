@@ -6,6 +6,9 @@ use jiff::Timestamp;
 use super::{Definition, Event, Status, Task};
 use crate::error::{Error, Result};
 
+/// Tasks that all wait for each other make more rings than anyone would read.
+const MAX_CYCLES: usize = 20;
+
 const SHORT_ID: usize = 6;
 
 #[derive(Default)]
@@ -161,6 +164,7 @@ impl Board {
                     }
                     Some((_, place)) => cycles.extend(
                         depths[place]
+                            .filter(|_| cycles.len() < MAX_CYCLES)
                             .map(|depth| path[depth..].iter().map(|(at, _)| &self.tasks[*at]).collect()),
                     ),
                     None => path.pop().into_iter().for_each(|(place, _)| depths[place] = None),

@@ -59,7 +59,8 @@ pub fn save(workspace: &Workspace<'_>, board: &mut Board) -> Result<()> {
         let branch = workspace.repo.with(|repo| repo.branch())?;
         Ok(Source { branch, author: workspace.me()?.person.clone(), ..Source::default() })
     };
-    let mut writer = Writer::new(&folder, (LOG, MAIN_STREAM), &source, Tip::default(), cache::load(&open));
+    let mut writer =
+        Writer::new(&folder, (LOG, MAIN_STREAM), &source, Tip::default(), cache::load(&open)).of_only_copy();
     for event in board.unsaved.drain(..) {
         writer.push(Kind::Aside, Key(fastrand::u64(..)), &serde_json::to_string(&event)?)?;
     }

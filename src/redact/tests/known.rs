@@ -24,6 +24,12 @@ fn env_files_are_read_as_people_write_them() {
 }
 
 #[test]
+fn a_carriage_return_alone_ends_a_line() {
+    let redactor = from_env_file("# Local\rDB_PASSWORD=marmalade\rPORT=80\r");
+    assert_eq!(redactor.text("try marmalade.").text, "try [redacted:known-secret].");
+}
+
+#[test]
 fn ordinary_variables_are_not_secrets() {
     let vars = [
         ("NODE_ENV", "production"),

@@ -120,3 +120,18 @@ fn links_may_not_leave_the_tree() {
     tree.link(".agentsync/skills/release/again", ".");
     tree.fails("apply").says("a link in a loop");
 }
+
+#[test]
+fn line_ends_change_nothing_that_is_rendered() {
+    let [lf, crlf, cr] = ["\n", "\r\n", "\r"].map(|end| {
+        let tree = Tree::project("codex");
+        tree.fill();
+        for name in [".agentsync/memory/AGENTS.md", ".agentsync/subagents/critic.md"] {
+            tree.write(name, tree.read(name).replace('\n', end));
+        }
+        tree.config("apply");
+        tree.read("AGENTS.md") + &tree.read(".codex/agents/critic.toml")
+    });
+    assert!(lf.contains("Use tabs.") && lf.contains("Finds faults"));
+    assert_eq!([crlf, cr], [lf.clone(), lf]);
+}

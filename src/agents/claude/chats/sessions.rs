@@ -1,6 +1,5 @@
 //! Which chats are open: each running Claude Code describes itself in `sessions/<pid>.json`.
 
-use std::fs;
 use std::path::Path;
 
 use serde::Deserialize;
@@ -22,7 +21,7 @@ pub fn activity(home: &Path, id: &str) -> Activity {
     let paths = files::list(&home.join("sessions")).unwrap_or_default().into_iter().map(|entry| entry.path());
     let open = paths
         .filter(|path| path.extension().is_some_and(|extension| extension == "json"))
-        .filter_map(|path| serde_json::from_slice::<Session>(&fs::read(path).ok()?).ok())
+        .filter_map(|path| serde_json::from_str::<Session>(&files::read_text(&path).ok()??).ok())
         .find(|session| {
             session.session_id == id && process::is_running(session.pid, session.proc_start.as_deref())
         });

@@ -11,7 +11,8 @@ use super::{events, lean, sync_chat};
 use crate::agents::chats::{Bookmark, Reading, Sink, Visitor};
 use crate::agents::conversation::{Event, What};
 use crate::agents::transcript::{Position, Transcript};
-use crate::error::{Context, Result};
+use crate::error::{Context, Error, Result};
+use crate::files::lines::MAX_LINE_BYTES;
 use crate::files::{self, Stamp, json::Json};
 use crate::store::{Key, Kind};
 
@@ -104,6 +105,13 @@ pub fn give(request: &Json<'_>, alias: Option<String>, cwd: &Path, sink: &mut dy
 pub fn replay(path: &Path, file: &Transcript, start: Start) -> Result<(Replay, Start)> {
     let (mut replay, mut at) = (Replay::from(start), start);
     if Format::of(path, file)? == Format::Whole {
+        if file.len > MAX_LINE_BYTES as u64 {
+            let cause =
+                format!("larger than the limit of {} MB for a chat in one JSON text", MAX_LINE_BYTES >> 20);
+            return Err(Error::new(cause)
+                .at(path)
+                .hint("go on with the chat in a newer VS Code, which saves it as a log"));
+        }
         let text = files::optional(std::fs::read(path)).at(path)?.unwrap_or_default();
         let state = Json::parse(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text));
         replay.set_state(state.map_err(|error| malformed(&error.cause)).at(path)?.root(), start).at(path)?;

@@ -1,6 +1,5 @@
 //! A workspace's folder under `workspaceStorage/`: whose it is, and whether VS Code is using it.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -147,8 +146,10 @@ impl Storage {
 
     /// The desktop program locks its data folder, and a server's extension host the storage.
     pub fn is_in_use(&self) -> bool {
-        let desktop =
-            fs::read_to_string(self.data().join("code.lock")).ok().and_then(|pid| pid.trim().parse().ok());
+        let desktop = files::read_text(&self.data().join("code.lock"))
+            .ok()
+            .flatten()
+            .and_then(|pid| pid.trim().parse().ok());
         let server = self.json("vscode.lock").and_then(|lock| lock["pid"].as_u64()?.try_into().ok());
         desktop.into_iter().chain(server).any(|pid| process::is_running(pid, None))
     }
@@ -167,7 +168,7 @@ impl Storage {
     }
 
     fn json(&self, name: &str) -> Option<Value> {
-        let bytes = fs::read(self.0.join(name)).ok()?;
+        let bytes = files::read_bytes(&self.0.join(name)).ok()??;
         serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes)).ok()
     }
 }
@@ -226,7 +227,7 @@ fn folders_in(file: &Path) -> Vec<PathBuf> {
 /// The addresses at which a browser on this machine reaches code-server.
 fn browser_hosts(machine: &Machine) -> [String; 2] {
     let config = machine.folder("XDG_CONFIG_HOME", ".config").join("code-server/config.yaml");
-    let config = fs::read_to_string(config).unwrap_or_default();
+    let config = files::read_text(&config).ok().flatten().unwrap_or_default();
     let port = config.lines().find_map(|line| line.strip_prefix("bind-addr:")?.rsplit(':').next());
     ["localhost", "127.0.0.1"]
         .map(|host| format!("{host}:{}", port.unwrap_or("8080").trim_matches([' ', '"', '\''])))

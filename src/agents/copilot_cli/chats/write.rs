@@ -51,10 +51,10 @@ pub fn stream(delivery: Delivery<'_>) -> Result<()> {
             rows.push(edit.finish())?;
             plan.follow(&row);
         }
-        Ok(())
-    })?;
-    let changed = plan.text.filter(|text| plan_before.as_ref() != Some(text));
-    changed.map_or(Ok(()), |text| files::write(&plan_path, text.as_bytes(), Access::Private))
+        // Before the rows: once they are there, no later run comes back for the plan.
+        let changed = plan.text.filter(|text| plan_before.as_ref() != Some(text));
+        changed.map_or(Ok(()), |text| files::write(&plan_path, text.as_bytes(), Access::Private))
+    })
 }
 
 fn start(chat: &NativeChat, id: &str, time: &str) -> String {

@@ -13,7 +13,7 @@ use crate::parallel;
 const MARKER: &str = ".project_root";
 
 pub fn owner(project: &Path) -> Option<PathBuf> {
-    std::fs::read_to_string(project.join(MARKER)).ok().map(|text| text.trim().into())
+    files::read_text(&project.join(MARKER)).ok()?.map(|text| text.trim().into())
 }
 
 /// A path as Gemini CLI compares it.
