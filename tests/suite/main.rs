@@ -6,6 +6,8 @@ mod support;
 mod chat;
 mod config;
 mod doctor;
+#[cfg(unix)]
+mod faults;
 mod install;
 mod install_git;
 mod manual;
