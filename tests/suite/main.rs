@@ -8,6 +8,7 @@ mod config;
 mod doctor;
 #[cfg(unix)]
 mod faults;
+mod formats;
 mod install;
 mod install_git;
 mod manual;
