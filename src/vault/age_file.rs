@@ -116,7 +116,7 @@ fn check_size(bytes: u64) -> Result<()> {
     Ok(())
 }
 
-/// `None` if it is for other identities. The library's own messages would link its translations in.
+/// `None` if it is for other identities.
 fn decrypt(sealed: &[u8], identities: &[Identity]) -> Result<Option<String>> {
     let damaged = || Error::new("not an age file, or a damaged one").hint("restore it from git or a backup");
     let identities = identities.iter().map(|identity| identity as _);

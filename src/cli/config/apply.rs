@@ -10,7 +10,7 @@ use crate::config::apply::{self, Action, Options, Outcome, Summary};
 use crate::config::capture::tokens::Tokens;
 use crate::config::plugins::switches::StillOn;
 use crate::config::render::{Loss, Skip};
-use crate::config::{Checked, Kind, Scope, Source};
+use crate::config::{Checked, Kind, Scope, Source, launch};
 use crate::error::Error;
 use crate::words::count;
 
@@ -54,6 +54,12 @@ pub fn apply_and_report(scope: &Scope, options: Options, as_json: bool, context:
         let source = Source::default();
         let tokens = Tokens::new(context.machine, scope, &source)?;
         outcome.approved.iter().for_each(|news| ui.line(diff::definition(&tokens, news)));
+        if context.machine.which(launch::PROGRAM).is_none() {
+            let warning = Error::new("agents will not find ridealong, which is not on PATH");
+            ui.warning(
+                &warning.hint(format!("link {} into a folder of PATH", context.machine.program.display())),
+            );
+        }
     }
     report_steps(
         ui,

@@ -25,7 +25,7 @@ use crate::machine::Machine;
 use crate::vault::{Store, tree};
 pub use start::command;
 
-const PROGRAM: &str = "ridealong";
+pub const PROGRAM: &str = "ridealong";
 pub const SUBCOMMAND: &str = "launch";
 const FILE: &str = "grants.v1.json";
 

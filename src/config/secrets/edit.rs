@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::agents::config::Level;
 use crate::config::Scope;
 use crate::config::source::edit::Edit;
-use crate::config::source::{MANIFEST, Walk};
+use crate::config::source::{MANIFEST, Walk, scaffold};
 use crate::error::{Context, Error, Result};
 use crate::machine::Machine;
 use crate::vault::{AgeFile, Backend, Contents, Settings, identity};
@@ -88,6 +88,9 @@ pub fn set_up(machine: &Machine, scope: &Scope) -> Result<SetUp> {
     // A repository does not choose where a private key is written.
     let identity = users.file_in(machine, &user.tree, &users).identity.unwrap_or_default();
     let recipient = identity::ensure(machine, &identity)?;
+    if !user.exists() {
+        scaffold::create(&user)?;
+    }
     if is_unnamed {
         let name = DEFAULT_IDENTITY.into();
         Edit::of(user.tree.join(MANIFEST), |it| it.set(&["secrets", "identity_file"], &name))?.save()?;

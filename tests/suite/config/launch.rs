@@ -57,7 +57,7 @@ fn the_launcher_becomes_the_server() {
     assert_eq!((ended.code, ended.stdout), (7, format!("{}\n", std::process::id())));
 
     tree.server("orchard", "command = \"/absent/${secret:fruit.key}\"");
-    tree.config("apply");
+    tree.with_var("PATH", "/absent").ok("config apply --scope project").says("not on PATH");
     assert!(!start(&tree, &orchard(&tree)).says("cannot start orchard").stderr.contains(VALUE));
 }
 
