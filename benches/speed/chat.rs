@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::corpus::{self, Text};
-use crate::measure::{Run, compare};
+use crate::measure::{Run, compare, is_installed};
 use crate::repository;
 use crate::support::Checkout;
 use crate::support::chats::{Agent, BOTH, Chat, claude_folder};
@@ -105,6 +105,16 @@ pub fn bulk(table: &mut Table) {
         table.time(&format!("First export, {chats}"), &compare(7, first_export(&app), copy()), 5.0);
         table.time(&format!("Restore, {chats}"), &compare(7, first_restore(&app), copy()), 3.0);
         if kind == "real" {
+            if size == 10 && is_installed("gitleaks") {
+                let scan = format!(
+                    "gitleaks detect --no-git --exit-code 0 --source '{}'",
+                    claude_folder(&app).display()
+                );
+                table.note(
+                    "The same export, against gitleaks' scan alone",
+                    &compare(3, first_export(&app), Run::new(&app, &scan)),
+                );
+            }
             table.size(
                 &format!("Stored bytes, {chats}"),
                 corpus::size_of(&app.root.join(".chat-sync")),

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::chat::installed_hook;
 use crate::corpus::{self, Text};
-use crate::measure::{Comparison, Run, compare};
+use crate::measure::{Comparison, Run, compare, is_installed};
 use crate::repository;
 use crate::support::chats::Agent;
 use crate::support::{Checkout, snapshot, write};
@@ -67,7 +67,7 @@ pub fn run(table: &mut Table) {
 
     for (folder, line) in PEERS {
         let (name, path) = (&folder[1..], std::env::var_os("PATH").unwrap());
-        if !std::env::split_paths(&path).any(|folder| folder.join(name).is_file()) {
+        if !is_installed(name) {
             continue;
         }
         let theirs = project(&app, folder, 1).with_var("PATH", &path);

@@ -9,10 +9,10 @@ use crate::support::Checkout;
 use crate::support::editors::{Composer, Window, request};
 use crate::table::Table;
 
-const EDITORS: [&str; 2] = ["copilot", "cursor"];
+pub const EDITORS: [&str; 2] = ["copilot", "cursor"];
 
 /// A new chat: what its hooks are told, and a way to add a turn of so many bytes.
-fn start(app: &Checkout, agent: &str) -> (Value, Box<dyn FnMut(usize)>) {
+pub fn start(app: &Checkout, agent: &str) -> (Value, Box<dyn FnMut(usize)>) {
     let mut text = Text::new();
     if agent == "copilot" {
         let chat = Window::open(app).start();

@@ -1,6 +1,6 @@
 //! Reading the store.
 
-use crate::measure::{Run, compare};
+use crate::measure::{Run, compare, is_installed};
 use crate::support::Checkout;
 use crate::support::chats::Agent;
 use crate::table::Table;
@@ -17,9 +17,11 @@ pub fn search(table: &mut Table, app: &Checkout, size: &str, file: &str) {
     ];
     for (kind, text, flag) in searches {
         let search = || Run::ridealong(app, &format!("chat search {flag} {text}"));
-        let rg = Run::new(app, &format!("rg --smart-case --no-ignore {text} .chat-sync"))
-            .exits_with(i32::from(kind == "a missing word"));
-        table.time(&format!("`chat search`, {kind}, {size}"), &compare(7, search(), rg), 2.0);
+        if is_installed("rg") {
+            let rg = Run::new(app, &format!("rg --smart-case --no-ignore {text} .chat-sync"))
+                .exits_with(i32::from(kind == "a missing word"));
+            table.time(&format!("`chat search`, {kind}, {size}"), &compare(7, search(), rg), 2.0);
+        }
         if kind == "a common word" {
             table.size("The same, peak memory", search().peak_memory(), MEMORY);
         }

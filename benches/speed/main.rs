@@ -15,6 +15,7 @@ mod agents;
 mod chat;
 mod config;
 mod editors;
+mod everyday;
 mod history;
 mod plan;
 mod remind;
@@ -40,6 +41,8 @@ const JOBS: &[(&str, Job)] = &[
     ("config", config::run),
     ("plans", plan::run),
     ("vault", config::vault),
+    ("everyday-commands", everyday::commands),
+    ("everyday-hooks", everyday::hooks),
 ];
 
 fn main() {

@@ -1,5 +1,4 @@
 //! Whole-process times and peak memory.
-#![allow(dead_code, reason = "each job uses a part")]
 
 use std::fs::File;
 use std::io::{Read, Seek, Write};
@@ -120,6 +119,11 @@ impl<'a> Run<'a> {
         assert_eq!(status.code(), Some(self.exit_code), "{:?}\n{said}", self.words);
         (time, stdout)
     }
+}
+
+/// Peers are timed where they are on `PATH`.
+pub fn is_installed(program: &str) -> bool {
+    std::env::split_paths(&std::env::var_os("PATH").unwrap()).any(|folder| folder.join(program).is_file())
 }
 
 /// The median times of a piece of work and its baseline.

@@ -13,9 +13,7 @@ pub fn run(table: &mut Table) {
     for (files, megabytes, tasks) in [(1000, 1, 50), (50_000, 70, 5000)] {
         let app = repository::with_files(files);
         let chat = corpus::chat_of(app.install(), Agent::Claude, megabytes * 1_000_000);
-        let steps: String = (0..tasks).map(|step| format!("- [ ] Take step {step} of the work\n")).collect();
-        app.write("../plan.md", format!("# The work\n\n## Steps\n\n{steps}"));
-        app.ok("plan sync --import-tasks --plan-file ../plan.md");
+        repository::add_tasks(&app, tasks);
         let sizes = format!("{megabytes} MB chat, {tasks} tasks, {files} files");
         let hook = || installed_hook(&chat, "UserPromptSubmit");
         table.time(&format!("Prompt hook, {sizes}"), &compare(200, hook(), Run::git(&app)), 3.0);

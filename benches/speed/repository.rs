@@ -13,3 +13,9 @@ pub fn with_files(count: usize) -> Checkout {
     checkout.git("push -q");
     checkout
 }
+
+pub fn add_tasks(app: &Checkout, count: usize) {
+    let steps: String = (0..count).map(|step| format!("- [ ] Take step {step} of the work\n")).collect();
+    app.write("../plan.md", format!("# The work\n\n## Steps\n\n{steps}"));
+    app.ok("plan sync --import-tasks --plan-file ../plan.md");
+}

@@ -1,5 +1,4 @@
 //! Prints each result as it comes, as a row of a Markdown table.
-#![allow(dead_code, reason = "each job uses a part")]
 
 use crate::measure::Comparison;
 
@@ -27,9 +26,13 @@ impl Table {
         print_row([work, &time, &ratio, "", ""]);
     }
 
+    pub fn note_with_memory(&mut self, work: &str, measured: &Comparison, peak: u64) {
+        let [time, ratio] = cells(measured);
+        print_row([work, &format!("{time}, {}", megabytes(peak)), &ratio, "", ""]);
+    }
+
     /// Bytes of memory or of disk, which should be at most `limit`.
     pub fn size(&mut self, work: &str, bytes: u64, limit: u64) {
-        let megabytes = |bytes: u64| format!("{:.1} MB", bytes as f64 / 1e6);
         let ratio = format!("{:.2} × target", bytes as f64 / limit as f64);
         print_row([work, &megabytes(bytes), &ratio, &megabytes(limit), self.judge(bytes <= limit)]);
     }
@@ -42,6 +45,10 @@ impl Table {
         self.missed += usize::from(!met);
         if met { "met" } else { "missed" }
     }
+}
+
+fn megabytes(bytes: u64) -> String {
+    format!("{:.1} MB", bytes as f64 / 1e6)
 }
 
 fn cells(measured: &Comparison) -> [String; 2] {

@@ -40,6 +40,7 @@ pub fn hand_off(
         cwd,
         document: None,
         turns_cut,
+        arrived: Vec::new(),
         warnings: conversation.problems,
     };
     match agent.resume.takes {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::history::StoredChat;
-use super::restore;
+use super::restore::{self, Arrived};
 use super::{Workspace, handoff};
 use crate::agents::Agent;
 use crate::agents::chats::NativeChat;
@@ -30,6 +30,8 @@ pub struct Ready {
     pub document: Option<(PathBuf, String)>,
     /// How many turns a hand-off left out of the middle.
     pub turns_cut: usize,
+    /// What had to be restored first.
+    pub arrived: Vec<Arrived>,
     pub warnings: Vec<Error>,
 }
 
@@ -57,5 +59,14 @@ pub fn prepare(workspace: &Workspace<'_>, chat: &StoredChat, wish: &Wish<'_>) ->
         return handoff::hand_off(workspace, chat, agent, wish);
     };
     let cwd = if cwd.is_dir() { cwd } else { workspace.root() };
-    Ok(Ready { id: id.clone(), agent, command, cwd: cwd.to_owned(), document: None, turns_cut: 0, warnings })
+    Ok(Ready {
+        id: id.clone(),
+        agent,
+        command,
+        cwd: cwd.to_owned(),
+        document: None,
+        turns_cut: 0,
+        arrived: report.chats,
+        warnings,
+    })
 }

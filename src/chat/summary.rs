@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use crate::agents::Agent;
 use crate::agents::conversation::{Event, What};
 use crate::files::json::Json;
-use crate::store::{Branch, Kind, Log, Place};
+use crate::store::{Branch, Kind, Log, Place, Tip};
 use crate::words::gist;
 
 /// Ends the title of a chat that restore put beside another ending of it. Such a title is never exported.
@@ -25,10 +25,21 @@ pub struct Summary {
 impl Summary {
     /// A record that cannot be read counts as silent here; whoever needs it whole reports it.
     pub fn of(agent: &Agent, log: &Log<'_>, branch: &Branch<'_>) -> Self {
-        let json = |place: &Place| log.record(place).map(|record| record.json).unwrap_or_default();
-        let time = |place: &Place| events(agent, &json(place)).iter().find_map(|event| event.time);
-        let sequence = || branch.records.iter().map(|(_, place)| *place);
-        let prompts = || sequence().filter(|place| place.kind() == Kind::Prompt);
+        let time = |(_, place): &(Tip, &Place)| {
+            events(agent, &json_at(log, place)).iter().find_map(|event| event.time)
+        };
+        Self {
+            started: branch.records.iter().take(20).find_map(time),
+            last_active: branch.records.iter().rev().take(20).find_map(time),
+            ..Self::undated(agent, log, branch)
+        }
+    }
+
+    /// Half the work, for a reader that needs no times.
+    pub fn undated(agent: &Agent, log: &Log<'_>, branch: &Branch<'_>) -> Self {
+        let json = |place: &Place| json_at(log, place);
+        let prompts =
+            || branch.records.iter().map(|(_, place)| *place).filter(|place| place.kind() == Kind::Prompt);
         let titles = branch.places_after(0).filter(|place| place.kind() == Kind::Title);
         Self {
             titles: titles
@@ -36,14 +47,17 @@ impl Summary {
                 .collect(),
             first_prompt: prompts().find_map(|place| prompt_line(agent, &json(place))).unwrap_or_default(),
             turns: prompts().count(),
-            started: sequence().take(20).find_map(time),
-            last_active: sequence().rev().take(20).find_map(time),
+            ..Self::default()
         }
     }
 
     pub fn title(&self) -> &str {
         self.titles.last().unwrap_or(&self.first_prompt)
     }
+}
+
+fn json_at(log: &Log<'_>, place: &Place) -> String {
+    log.record(place).map(|record| record.json).unwrap_or_default()
 }
 
 fn events(agent: &Agent, json: &str) -> Vec<Event> {

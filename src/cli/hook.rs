@@ -22,6 +22,7 @@ const MAX_PAYLOAD_BYTES: u64 = 64 << 20;
 pub fn run(args: &[String], machine: &Machine, ui: &Ui) {
     panic::set_hook(Box::new(|_| {}));
     let [caller, event, ..] = args else { return };
+    log::debug!("hook {caller} {event} in {}", machine.cwd.display());
     let machine = &Machine { is_awaited: event != SETTLE && event != IMPORT, ..machine.clone() };
     if caller == last_run::GIT {
         match guarded(|| git_event::handle(machine, event)) {
@@ -101,6 +102,7 @@ pub fn show(answer: &Answer, agent: &Agent, moment: Moment, ui: &Ui) {
 }
 
 fn detach(machine: &Machine, agent: &Agent, payload: &Payload) -> Result<()> {
+    log::debug!("the transcript lags, so a child waits for the reply");
     let mut command = process::detached(machine, &[agent.name, SETTLE]);
     command.stdin(Stdio::piped());
     let input = serde_json::to_vec(payload)?;

@@ -17,6 +17,7 @@ mod status;
 mod sync;
 mod table;
 mod task;
+mod trace;
 mod ui;
 mod uninstall;
 
@@ -104,6 +105,9 @@ fn read_machine() -> Result<Machine> {
     let vars = std::env::vars_os()
         .map(|(name, value)| (name.to_string_lossy().into_owned(), value.to_string_lossy().into_owned()))
         .map(|(name, value)| (if cfg!(windows) { name.to_uppercase() } else { name }, value));
+    if let Some(log) = std::env::var_os("RIDEALONG_LOG") {
+        trace::start(log.as_ref());
+    }
     Ok(Machine {
         home: std::env::home_dir().ok_or_else(|| Error::new("no home folder").hint("set HOME"))?,
         cwd: std::env::current_dir().at(".").hint("change to a folder that exists")?,

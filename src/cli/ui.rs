@@ -1,5 +1,4 @@
 //! All output. Results go to stdout and the rest to stderr; control characters in text reach neither.
-#![allow(dead_code)]
 
 use std::borrow::Cow;
 use std::cell::Cell;

@@ -117,6 +117,7 @@ fn run_git(folder: &Path, args: &[&str]) -> Result<Vec<u8>> {
 }
 
 fn run(git: &mut Command, args: &[&str]) -> Result<Vec<u8>> {
+    log::debug!("running `git {}`", args[0]);
     let output = git.args(args).stdin(Stdio::null()).output();
     let output = output.at("git").hint("install git, and put it on PATH")?;
     if !output.status.success() {

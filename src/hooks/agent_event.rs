@@ -37,7 +37,9 @@ impl AgentEvent<'_> {
     pub fn handle(&self, moment: Moment, named: &Agent) -> Result<Handled> {
         let Self { machine, agent, payload } = *self;
         let mut handled = Handled::default();
+        log::debug!("fired by {}, for chat {:?}", agent.name, payload.id);
         if machine.is_off() {
+            log::debug!("RIDEALONG=off, so the chat stays out");
             return forget::withhold(machine, agent, &payload.id).map(|()| handled);
         }
         // A subagent's prompt and stop are steps of its parent's turn.
@@ -46,12 +48,14 @@ impl AgentEvent<'_> {
         }
         let chat = if matches!(moment, Moment::Stop | Moment::End) { self.chat() } else { Ok(None) };
         let Some((repo, consent)) = self.repository(chat.as_ref().ok().and_then(Option::as_ref))? else {
+            log::debug!("not in a repository");
             if moment == Moment::Prompt {
                 reminder::add(&mut handled.answer, machine, agent, payload, None);
             }
             return Ok(handled);
         };
         if named.hooks.path != agent.hooks.path && !borrowed::is_due(&repo, agent, payload, moment)? {
+            log::debug!("left to the agent's own hook file");
             return Ok(handled);
         }
         // A full disk must not keep the jobs from trying, and from reporting it.
@@ -60,6 +64,7 @@ impl AgentEvent<'_> {
             self.remind(&mut handled.answer, &repo, consent.as_ref(), false);
         }
         let Some(consent) = consent else {
+            log::debug!("`ridealong install` has not been run in this clone");
             handled.answer.messages.extend(invitation(&repo, moment)?);
             return Ok(handled);
         };

@@ -43,6 +43,7 @@ impl<'a> ChatHooks<'a> {
         if consent.agents.iter().any(|name| name == agent.name) {
             Self::for_git(machine, repo, consent)
         } else {
+            log::debug!("`ridealong install` did not take {} in this clone", agent.name);
             Ok(None)
         }
     }
@@ -64,6 +65,7 @@ impl<'a> ChatHooks<'a> {
         chat: Result<Option<NativeChat>>,
     ) -> bool {
         let exported = chat.and_then(|chat| {
+            log::debug!("transcript: {:?}", chat.as_ref().map(|chat| &chat.path));
             let Some(chat) = chat else { return Ok((payload.id.is_empty(), Vec::new())) };
             let reply = turn::last_reply(self.workspace.machine, agent, &chat, payload.reply.as_deref())?;
             let has_reply = reply.is_some();
@@ -75,8 +77,10 @@ impl<'a> ChatHooks<'a> {
                 turn::end(&self.workspace, agent, &chat.id)?;
             }
             let Some(report) = export::export_turn(&self.workspace, agent, &chat, has_reply)? else {
+                log::debug!("the chat is another project's, or is kept out");
                 return Ok((true, Vec::new()));
             };
+            log::debug!("exported {}", count(report.chats.len(), "chat"));
             Ok((has_reply && !is_earlier && !report.chats.is_empty(), report.problems))
         });
         let (is_done, errors) = exported.unwrap_or_else(|error| (!error.is_busy(), vec![error]));
@@ -130,6 +134,7 @@ impl<'a> ChatHooks<'a> {
         let report = restore::restore_arrivals(&self.workspace, self.repo, &|_, _| {});
         let report =
             report.unwrap_or_else(|error| restore::Report { problems: vec![error], ..Default::default() });
+        log::debug!("{} arrived, {} restored", count(report.tried, "chat"), report.chats.len());
         super::plans::after_arrivals(&self.workspace, self.repo, &report.chats);
         let mut lines = Vec::new();
         let mut say = |number: usize, rest: &str| {

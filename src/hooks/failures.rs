@@ -33,6 +33,9 @@ fn folder(repo: &Repo) -> PathBuf {
 /// Notes how some work went for one subject, such as a chat. With no errors, it clears an earlier note.
 pub fn record(repo: &Repo, work: &str, subject: &str, mut errors: Vec<Error>) {
     let path = folder(repo).join(format!("{work}.{:x}", Key::of(&[subject]).0));
+    if !errors.is_empty() {
+        log::warn!("{work} failed; `ridealong status` says why");
+    }
     errors.truncate(MAX_KEPT);
     // If even this cannot be written, `status` still shows what is left undone.
     let _ = match errors.is_empty() {

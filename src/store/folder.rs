@@ -106,12 +106,18 @@ impl<'a> Folder<'a> {
 
     /// The files in the work tree.
     pub fn list(&self) -> Result<Listing> {
+        self.list_with(|_, _| {})
+    }
+
+    /// The same, showing `look` each name and its entry, which has its metadata quicker than a path does.
+    pub fn list_with(&self, mut look: impl FnMut(&str, &fs::DirEntry)) -> Result<Listing> {
         self.refuse_links()?;
         let mut listing = Listing::default();
         for entry in files::list(&self.path(""))? {
             let is_file = entry.file_type().is_ok_and(|kind| kind.is_file());
             let name =
                 entry.file_name().into_string().unwrap_or_else(|name| name.to_string_lossy().into_owned());
+            look(&name, &entry);
             self.add(&mut listing, Stored { name, blob: None }, is_file);
         }
         Ok(listing)
@@ -146,7 +152,7 @@ impl<'a> Folder<'a> {
         if !self.holds(&file.name) {
             return;
         }
-        let id = file.name.split('.').next().unwrap_or_default();
+        let id = id_of(&file.name);
         let checked = match is_file {
             true => check_id(id),
             false => Err(Error::new("not a regular file, so it is not read")),
@@ -186,6 +192,11 @@ impl<'a> Folder<'a> {
         };
         file.blob.map_or_else(from_disk, from_git).at(self.relative(&file.name))
     }
+}
+
+/// The log that a file belongs to.
+pub fn id_of(name: &str) -> &str {
+    name.split('.').next().unwrap_or_default()
 }
 
 /// Whether `id` can be part of a file name on any system, and an argument to any program.

@@ -12,7 +12,7 @@ mod segment;
 mod tree;
 mod writer;
 
-pub use folder::{Folder, Listing, Stored, check_id, is_valid_id, random_name};
+pub use folder::{Folder, Listing, Stored, check_id, id_of, is_valid_id, random_name};
 pub use key::{Digest, Key, Tip};
 pub use log::Log;
 pub use segment::{Header, Kind, MAIN_STREAM, Record, Source};

@@ -10,6 +10,7 @@ use super::prefilter::Prefilter;
 use crate::agents::Agent;
 use crate::agents::conversation::Event;
 use crate::chat::Workspace;
+use crate::chat::summary::Summary;
 use crate::error::{Error, Result};
 use crate::files::json::Json;
 use crate::parallel;
@@ -94,7 +95,10 @@ pub fn sift<T: Send>(
         let Some(log) = Log::skim_if(&folder, &chat.files, |raw| prefilter.may_match(raw)) else {
             return (found, problems);
         };
-        let endings = conversation::endings(chat.agent, &log);
+        let endings = match &log.branches(MAIN_STREAM)[..] {
+            [only] => vec![(Summary::undated(chat.agent, &log, only), only.clone())],
+            _ => conversation::endings(chat.agent, &log),
+        };
         let title = endings.first().map_or("", |(summary, _)| summary.title()).to_owned();
         let main = endings
             .into_iter()

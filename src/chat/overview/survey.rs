@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 use std::path::PathBuf;
 
 use foldhash::{HashMap, HashSet};
-use xxhash_rust::xxh3::Xxh3DefaultBuilder;
+use xxhash_rust::xxh3::{Xxh3DefaultBuilder, xxh3_64};
 
 use super::{Chat, Facts, Overview};
 use crate::agents::Agent;
@@ -13,7 +13,7 @@ use crate::chat::{Progress, Workspace, each_chat, forget};
 use crate::error::Result;
 use crate::files::{Stamp, cache};
 use crate::parallel;
-use crate::store::{Folder, Key, Listing, Stored};
+use crate::store::{self, Folder, Key, Listing, Stored};
 
 /// One chat's files, in the store and on this machine.
 struct Subject<'a> {
@@ -42,9 +42,9 @@ pub fn add(
     let cache_path = cache_path(workspace, agent);
     let (store, catalog) = parallel::join(
         || -> Result<_> {
-            let listing = folder.list()?;
+            let (listing, prints) = list_with_prints(&folder)?;
             let known: Vec<(u64, Facts)> = cache::load(&cache_path).unwrap_or_default();
-            Ok((fingerprints(&folder, &listing), listing, known.into_iter().collect::<HashMap<_, _>>()))
+            Ok((prints, listing, known.into_iter().collect::<HashMap<_, _>>()))
         },
         || Catalog::load(workspace, agent).and_then(|catalog| Ok((catalog, committed()?))),
     );
@@ -124,14 +124,16 @@ impl<'a> Subject<'a> {
     }
 }
 
-/// One for each log, in the listing's order.
-fn fingerprints(folder: &Folder<'_>, listing: &Listing) -> Vec<u64> {
-    parallel::map(&listing.logs.values().collect::<Vec<_>>(), parallel::QUICK, |files| {
-        let prints = files
-            .iter()
-            .map(|file| Xxh3DefaultBuilder.hash_one((&file.name, Stamp::of(&folder.path(&file.name)))));
-        prints.fold(0, u64::wrapping_add)
-    })
+/// The folder's files, and for each log in their order, a number that changes when any of its files does.
+fn list_with_prints(folder: &Folder<'_>) -> Result<(Listing, Vec<u64>)> {
+    let mut prints: HashMap<u64, u64> = HashMap::default();
+    let listing = folder.list_with(|name, entry| {
+        let stamp = entry.metadata().ok().as_ref().map(Stamp::from);
+        let print = prints.entry(xxh3_64(store::id_of(name).as_bytes())).or_default();
+        *print = print.wrapping_add(Xxh3DefaultBuilder.hash_one((name, stamp)));
+    })?;
+    let prints = listing.logs.keys().map(|id| prints[&xxh3_64(id.as_bytes())]).collect();
+    Ok((listing, prints))
 }
 
 fn cache_path(workspace: &Workspace<'_>, agent: &Agent) -> PathBuf {

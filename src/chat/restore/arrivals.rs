@@ -36,8 +36,9 @@ pub fn restore_arrivals(workspace: &Workspace<'_>, repo: &Repo, progress: Progre
             .unwrap_or(Seen { audience, ..Seen::default() })
     };
 
-    let mut news = None;
-    if let Some(followed) = repo.followed(&workspace.consent()?.remote)?
+    let (mut news, followed) = (None, repo.followed(&workspace.consent()?.remote)?);
+    log::debug!("following {:?}", followed.as_ref().map(|followed| &followed.name));
+    if let Some(followed) = followed
         && let Some(tree) = repo.subtree(followed.commit, STORE)?
         && load().trees.get(&followed.name) != Some(&tree)
     {

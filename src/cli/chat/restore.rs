@@ -1,5 +1,6 @@
 use crate::agents::{self, Agent};
-use crate::chat::restore::{self, Change, Report, Request};
+use crate::chat::Workspace;
+use crate::chat::restore::{self, Arrived, Change, Report, Request};
 use crate::cli::progress::with_progress;
 use crate::cli::project::Project;
 use crate::cli::{Ui, agent_parser};
@@ -59,8 +60,8 @@ pub fn perform(args: &Args, project: &Project<'_>, ui: &Ui) -> Result<Report> {
         )
     })?;
     report.problems.iter().for_each(|problem| ui.error(problem));
-    if !args.dry_run && project.consent.as_ref().is_none_or(|consent| consent.allows(Job::Plan)) {
-        ui.or_report(plans::after_restore(&workspace, &report.chats, None));
+    if !args.dry_run {
+        bring_plans(project, &workspace, &report.chats, ui);
     }
     if !args.dry_run && args.ids.is_empty() && report.problems.is_empty() {
         failures::clear(&project.repo, failures::RESTORE)?;
@@ -91,4 +92,10 @@ pub fn show(report: &Report, dry_run: bool, ui: &Ui) {
         ));
     }
     report.pending.iter().for_each(|reason| ui.warning(reason));
+}
+
+pub fn bring_plans(project: &Project<'_>, workspace: &Workspace<'_>, chats: &[Arrived], ui: &Ui) {
+    if project.consent.as_ref().is_none_or(|consent| consent.allows(Job::Plan)) {
+        ui.or_report(plans::after_restore(workspace, chats, None));
+    }
 }

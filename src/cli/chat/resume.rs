@@ -61,6 +61,9 @@ pub fn run(args: &Args, project: &Project<'_>, ui: &Ui) -> Result<()> {
     };
     let ready = resume::prepare(&workspace, &chat, &wish)?;
     ready.warnings.iter().for_each(|warning| ui.warning(warning));
+    if !args.dry_run {
+        super::restore::bring_plans(project, &workspace, &ready.arrived, ui);
+    }
     if ready.turns_cut > 0 {
         ui.note(format!(
             "Left {} out of the middle, to stay within {} characters. `--budget` changes that.",

@@ -184,7 +184,8 @@ fn decode(quoted: &str) -> Cow<'_, str> {
         }
 
         fn visit_bytes<E>(self, bytes: &[u8]) -> Result<String, E> {
-            Ok(String::from_utf8_lossy(bytes).into_owned())
+            let checked = simdutf8::basic::from_utf8(bytes);
+            Ok(checked.map_or_else(|_| String::from_utf8_lossy(bytes), Cow::from).into_owned())
         }
     }
 

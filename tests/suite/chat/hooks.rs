@@ -36,6 +36,20 @@ fn a_hook_exits_0_and_stays_silent_on_anything() {
 }
 
 #[test]
+fn the_log_says_what_a_hook_did_and_not_what_was_said() {
+    let (a, _) = two_machines();
+    let log = a.machine.home.join("hooks.log");
+    let chat = Chat::start(&a.with_var("RIDEALONG_LOG", &log), Agent::Claude);
+    chat.say("A private prompt");
+    let log = std::fs::read_to_string(log).unwrap();
+    assert!(
+        log.contains("hook claude stop") && log.contains(&chat.id) && log.contains("exported 1 chat"),
+        "{log}"
+    );
+    assert!(!log.contains("private"), "{log}");
+}
+
+#[test]
 fn a_reply_that_lags_the_stop_event_is_stored() {
     let (a, _) = two_machines();
     let chat = Chat::start(&a, Agent::Claude);

@@ -141,6 +141,18 @@ fn a_restored_chat_finds_its_plan_and_its_revisions() {
 }
 
 #[test]
+fn a_resumed_chat_finds_its_plan() {
+    let (a, b) = two_machines();
+    let chat = Chat::start(&a, Agent::Claude);
+    chat.plan("one", PLAN);
+    chat.fire("stop");
+    a.push();
+    b.with_var("RIDEALONG", "off").git("pull -q");
+    b.ok(&format!("chat resume {}", chat.id));
+    assert_eq!(fs::read_to_string(b.machine.home.join(".claude/plans/one.md")).unwrap(), PLAN);
+}
+
+#[test]
 fn copilot_and_gemini_keep_plans_beside_their_chats() {
     for agent in [Terminal::Copilot, Terminal::Gemini] {
         let app = scratch();
