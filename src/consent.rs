@@ -60,6 +60,15 @@ impl Consent {
         files::write(&Self::path(repo), &serde_json::to_vec_pretty(self)?, Access::Shared)
     }
 
+    /// A clone may have had no remote when `install` ran, or have renamed it since.
+    pub fn check_remote(&self, repo: &Repo) -> Result<()> {
+        if repo.remote_names()?.contains(&self.remote) {
+            return Ok(());
+        }
+        Err(Error::new(format!("no remote `{}`, so hooks restore nothing", self.remote))
+            .hint("once the clone has a remote, run `ridealong install` again"))
+    }
+
     pub fn allows(&self, job: Job) -> bool {
         !self.without.contains(&job)
     }

@@ -27,7 +27,7 @@ pub fn hand_off(
     workspace: &Workspace<'_>,
     chat: &StoredChat,
     agent: &'static Agent,
-    wish: &Wish<'_>,
+    wish: &Wish,
 ) -> Result<Ready> {
     let conversation = Conversation::read(workspace, chat, Part { ending: wish.ending, ..Part::default() })?;
     let (exchanges, turns_cut) = retell(workspace, &conversation, wish.budget)?;
@@ -40,6 +40,7 @@ pub fn hand_off(
         cwd,
         document: None,
         turns_cut,
+        ending: (conversation.ending, conversation.endings),
         arrived: Vec::new(),
         warnings: conversation.problems,
     };

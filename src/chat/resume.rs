@@ -9,9 +9,7 @@ use crate::agents::Agent;
 use crate::agents::chats::NativeChat;
 use crate::error::{Error, Result};
 
-pub struct Wish<'a> {
-    /// The start of the id that the person gave, which may be that of a second ending.
-    pub named: &'a str,
+pub struct Wish {
     /// From 1, the latest first.
     pub ending: Option<usize>,
     pub target: Option<&'static Agent>,
@@ -30,24 +28,22 @@ pub struct Ready {
     pub document: Option<(PathBuf, String)>,
     /// How many turns a hand-off left out of the middle.
     pub turns_cut: usize,
+    /// Which ending it is, and of how many.
+    pub ending: (usize, usize),
     /// What had to be restored first.
     pub arrived: Vec<Arrived>,
     pub warnings: Vec<Error>,
 }
 
-pub fn prepare(workspace: &Workspace<'_>, chat: &StoredChat, wish: &Wish<'_>) -> Result<Ready> {
+pub fn prepare(workspace: &Workspace<'_>, chat: &StoredChat, wish: &Wish) -> Result<Ready> {
     let agent = wish.target.unwrap_or(chat.agent);
     if agent.name != chat.agent.name || agent.chats.never_lists() {
         return handoff::hand_off(workspace, chat, agent, wish);
     }
     let report = restore::restore_one(workspace, chat, wish.dry_run)?;
     let mut warnings = [report.problems, report.pending].concat();
-    let native = match wish.ending {
-        Some(ending) => ending.checked_sub(1).and_then(|index| report.holders.get(index)),
-        None => {
-            report.holders.iter().find(|native| native.id.starts_with(wish.named)).or(report.holders.first())
-        }
-    };
+    let ending = wish.ending.or(chat.ending).unwrap_or(1);
+    let native = ending.checked_sub(1).and_then(|index| report.holders.get(index));
     let Some(NativeChat { id, cwd, .. }) = native else {
         let no_ending = || {
             Error::new(format!("chat {} has no such ending", chat.id))
@@ -66,6 +62,7 @@ pub fn prepare(workspace: &Workspace<'_>, chat: &StoredChat, wish: &Wish<'_>) ->
         cwd: cwd.to_owned(),
         document: None,
         turns_cut: 0,
+        ending: (ending, report.holders.len()),
         arrived: report.chats,
         warnings,
     })

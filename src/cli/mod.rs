@@ -24,6 +24,7 @@ mod uninstall;
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::error::{ContextKind, ContextValue};
 use clap::{Parser, Subcommand};
 
 use crate::agents::{self, Agent};
@@ -69,7 +70,8 @@ pub fn main() -> ExitCode {
     let outcome = if args.first().is_some_and(|first| first == crate::config::launch::SUBCOMMAND) {
         read_machine().and_then(|machine| launch::run(&args[1..], &machine))
     } else {
-        let command = Cli::try_parse().unwrap_or_else(|error| config::exit_on(&error)).command;
+        let command =
+            Cli::try_parse().unwrap_or_else(|error| config::exit_on(&with_chat_tip(error, &args))).command;
         read_machine().and_then(|machine| dispatch(command, &machine, &ui))
     };
     outcome.unwrap_or_else(|error| {
@@ -93,6 +95,14 @@ fn dispatch(command: Command, machine: &Machine, ui: &Ui) -> Result<ExitCode> {
         Command::Man(args) => man::run(&args, ui),
         Command::Completions(args) => completions::run(&args, ui),
     }
+}
+
+/// People try `ridealong list` for `ridealong chat list`.
+fn with_chat_tip(mut error: clap::Error, args: &[String]) -> clap::Error {
+    if let Some(word) = args.first().filter(|word| chat::Command::has_subcommand(word)) {
+        error.insert(ContextKind::SuggestedSubcommand, ContextValue::Strings(vec![format!("chat {word}")]));
+    }
+    error
 }
 
 fn agent_parser() -> impl TypedValueParser<Value = &'static Agent> {

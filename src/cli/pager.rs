@@ -48,10 +48,10 @@ impl Page {
         let words =
             shlex::split(machine.vars.get("PAGER").map_or("less", String::as_str)).unwrap_or_default();
         let pager = words.split_first().filter(|_| io::stdout().is_terminal()).and_then(|(program, args)| {
-            // As git does: keep colours, and do not page what fits on the screen.
+            // Keep colours whatever the person's options, and by default do not page what fits on the screen.
             Command::new(program)
                 .args(args)
-                .env("LESS", machine.var("LESS").unwrap_or("FRX"))
+                .env("LESS", format!("-R {}", machine.var("LESS").unwrap_or("-FX")))
                 .stdin(Stdio::piped())
                 .spawn()
                 .ok()

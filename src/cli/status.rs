@@ -12,6 +12,7 @@ use crate::error::{Error, Result};
 use crate::hooks::failures;
 use crate::machine::Machine;
 use crate::plan::tally::Tally;
+use crate::settings::Settings;
 use crate::words::{ago, count};
 
 /// Of pending and failed work, so that it all fits on one screen.
@@ -68,6 +69,12 @@ pub fn run(args: &Args, machine: &Machine, ui: &Ui) -> Result<ExitCode> {
     if !status.installed {
         status.todo("not installed in this clone".to_owned(), "ridealong install");
     }
+    if let Some(Err(lack)) = project.consent.as_ref().map(|consent| consent.check_remote(&project.repo))
+        && project.repo.usual_remote()?.is_some()
+    {
+        status.todo(lack.cause, "ridealong install");
+    }
+    status.failed.extend(Settings::load(project.repo.root()).err());
     if project.consent.as_ref().is_none_or(|consent| consent.allows(Job::Chat)) {
         add_chats(&mut status, &project)?;
     }
@@ -84,10 +91,13 @@ pub fn run(args: &Args, machine: &Machine, ui: &Ui) -> Result<ExitCode> {
             "ridealong sync --commit",
         );
     }
+    let mut known = status.failed.clone();
     for failure in failures::list(&project.repo)? {
-        for error in
-            failure.errors.into_iter().filter(|error| !status.failed.contains(error)).collect::<Vec<_>>()
-        {
+        for error in failure.errors {
+            if known.contains(&error) {
+                continue;
+            }
+            known.push(error.clone());
             let cause = format!("{} ({}, {})", error.cause, failure.work, ago(failure.time, machine.now));
             status.failed.push(Error { cause, ..error }.hint("run `ridealong sync`"));
         }

@@ -1,20 +1,28 @@
 //! Rows in aligned columns.
 
+use dialoguer::console;
+
 use super::Ui;
 use super::ui::printable;
 
-/// The last column may be any length. Each cell stays on one line, whatever it holds.
+/// Each row stays on one line, whatever it holds: on a terminal it is cut at the edge.
 pub fn print<const N: usize>(ui: &Ui, heading: [&str; N], rows: impl IntoIterator<Item = [String; N]>) {
     let rows: Vec<[String; N]> = [heading.map(str::to_owned)].into_iter().chain(rows).collect();
     let widths: [usize; N] =
         std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+    let screen = console::Term::stdout().size_checked().map(|(_, columns)| usize::from(columns));
     let mut text = String::new();
     for row in &rows {
+        let start = text.len();
         for (cell, width) in row.iter().zip(widths) {
             text.extend(printable(cell).chars().map(|c| if c.is_whitespace() { ' ' } else { c }));
             text.extend(std::iter::repeat_n(' ', width + 2 - cell.chars().count()));
         }
         text.truncate(text.trim_end().len());
+        if let Some(screen) = screen {
+            let row = text.split_off(start);
+            text += &console::truncate_str(&row, screen, "…");
+        }
         text.push('\n');
     }
     ui.raw(text.as_bytes());

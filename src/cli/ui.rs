@@ -1,7 +1,8 @@
 //! All output. Results go to stdout and the rest to stderr; control characters in text reach neither.
 
 use std::borrow::Cow;
-use std::cell::Cell;
+use std::cell::RefCell;
+use std::collections::HashSet;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -13,7 +14,8 @@ use crate::error::Error;
 
 #[derive(Default)]
 pub struct Ui {
-    failed: Cell<bool>,
+    /// Two jobs may meet the same fault, which is reported once.
+    errors: RefCell<HashSet<String>>,
 }
 
 impl Ui {
@@ -62,8 +64,9 @@ impl Ui {
 
     /// Reports a failure. The run goes on, and [`Ui::exit_code`] remembers.
     pub fn error(&self, error: &Error) {
-        self.failed.set(true);
-        report("error", AnsiColor::Red, error);
+        if self.errors.borrow_mut().insert(error.to_string()) {
+            report("error", AnsiColor::Red, error);
+        }
     }
 
     /// Reports a job's failure, so that the next job can run.
@@ -72,7 +75,7 @@ impl Ui {
     }
 
     pub fn exit_code(&self) -> ExitCode {
-        if self.failed.get() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+        if self.errors.borrow().is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
     }
 }
 

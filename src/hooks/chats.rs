@@ -142,8 +142,8 @@ impl<'a> ChatHooks<'a> {
         };
         say(report.chats.len(), "restored");
         say(report.pending.len(), "waiting to be restored; see `ridealong status`");
-        say(report.by_others, "by others waiting; `ridealong chat restore` takes them");
-        lines.extend(report.caveats().map(|caveat| format!("ridealong: {caveat}")));
+        lines
+            .extend(report.others_waiting().chain(report.caveats()).map(|line| format!("ridealong: {line}")));
         if !report.problems.is_empty() {
             lines.push("ridealong: some chats could not be restored; see `ridealong status`".to_owned());
         }

@@ -54,8 +54,17 @@ pub fn list(repo: &Repo) -> Result<Vec<Failure>> {
 
 /// For a command that has done the work afresh, and has shown its own errors.
 pub fn clear(repo: &Repo, work: &str) -> Result<()> {
-    let mut entries = files::list(&folder(repo))?
-        .into_iter()
-        .filter(|entry| entry.file_name().to_string_lossy().starts_with(work));
-    entries.try_for_each(|entry| files::remove(&entry.path()).map(drop))
+    notes_of(repo, work)?.iter().try_for_each(|path| files::remove(path).map(drop))
+}
+
+pub fn has(repo: &Repo, work: &str) -> bool {
+    notes_of(repo, work).is_ok_and(|notes| !notes.is_empty())
+}
+
+fn notes_of(repo: &Repo, work: &str) -> Result<Vec<PathBuf>> {
+    let entries = files::list(&folder(repo))?.into_iter();
+    Ok(entries
+        .filter(|entry| entry.file_name().to_string_lossy().starts_with(work))
+        .map(|entry| entry.path())
+        .collect())
 }

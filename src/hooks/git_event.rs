@@ -32,6 +32,9 @@ pub fn handle(machine: &Machine, hook: &str) -> Result<Vec<String>> {
     if hook != PRE_COMMIT {
         let mut lines = chats.map_or(Vec::new(), |chats| chats.restore());
         lines.extend(super::config::after_change(machine, &repo, &consent));
+        if hook == "post-commit" && failures::has(&repo, failures::EXPORT) {
+            lines.push("ridealong: some chats could not be saved; see `ridealong status`".to_owned());
+        }
         if consent.allows(Job::Plan) {
             // So that the next prompt need not read the tasks that have just arrived. It meets any error again.
             let _ = Agenda::of(&repo);

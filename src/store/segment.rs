@@ -109,10 +109,35 @@ pub(super) struct Parsed {
     pub damage: Option<Error>,
 }
 
-/// Appends a record. The random indent keeps git from taking two similar segments for a rename, which
-/// would turn a revert or a `forget` into a conflict.
+/// Git compares files in pieces of this many bytes, counted from the start of each line.
+const GIT_PIECE: usize = 64;
+
+/// Keeps git from taking two similar segments for a rename, which would turn a revert or a `forget` into a conflict.
+fn indent(out: &mut Vec<u8>) {
+    out.resize(out.len() + fastrand::usize(..GIT_PIECE), b' ');
+}
+
+/// Whether the two come near sharing half their pieces, which is git's mark of a rename.
+pub(super) fn looks_renamed(old: &[u8], new: &[u8]) -> bool {
+    fn pieces(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+        bytes.split_inclusive(|&byte| byte == b'\n').flat_map(|line| line.chunks(GIT_PIECE))
+    }
+    let known: foldhash::HashSet<&[u8]> = pieces(old).collect();
+    let shared: usize = pieces(new).filter(|piece| known.contains(piece)).map(<[u8]>::len).sum();
+    shared * 3 > old.len().max(new.len())
+}
+
+pub(super) fn encode_header(header: &Header) -> Result<Vec<u8>> {
+    let mut line = Vec::new();
+    indent(&mut line);
+    serde_json::to_writer(&mut line, header)?;
+    line.push(b'\n');
+    Ok(line)
+}
+
+/// Appends a record.
 pub(super) fn encode(out: &mut Vec<u8>, kind: Kind, key: Key, json: &str) {
-    out.resize(out.len() + fastrand::usize(..64), b' ');
+    indent(out);
     encode_unindented(out, kind, key, json);
 }
 

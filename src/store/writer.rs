@@ -17,6 +17,9 @@ const SEGMENT_BYTES: usize = 2 << 20;
 /// How long git may hold its index before we assume that it is not reading our file.
 const INDEX_PATIENCE: Duration = Duration::from_millis(500);
 
+/// How often new indents are drawn for a segment that git would take for the one it replaces.
+const MAX_REWRITES: usize = 8;
+
 /// A file that a writer made or extended.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Written {
@@ -140,10 +143,10 @@ impl<'a> Writer<'a> {
     }
 
     fn start(&mut self, records: &[u8]) -> Result<OpenSegment> {
-        let header = serde_json::to_vec(&Header::new(self.stream, self.buffer_base, (self.source)()?))?;
+        let header = segment::encode_header(&Header::new(self.stream, self.buffer_base, (self.source)()?))?;
         let index = self.folder.index_stamp();
         let name = self.new_name("jsonl", self.buffer_base);
-        let segment = self.folder.draft(&name, &[&header, b"\n", records])?;
+        let segment = self.folder.draft(&name, &[&header, records])?;
         for (name, part) in std::mem::take(&mut self.parts) {
             self.put(name, part, Draft::create)?;
         }
@@ -300,9 +303,16 @@ pub fn rewrite(
     }
     if changed && !dry_run {
         let source = || Ok(header.source.clone());
-        let mut writer = Writer::new(folder, (id, &header.stream), &source, header.base(), None);
-        records.iter().try_for_each(|(entry, json)| writer.push(entry.kind, entry.key, json))?;
-        writer.finish()?;
+        for tries_left in (0..MAX_REWRITES).rev() {
+            let mut writer = Writer::new(folder, (id, &header.stream), &source, header.base(), None);
+            records.iter().try_for_each(|(entry, json)| writer.push(entry.kind, entry.key, json))?;
+            let paths: Vec<_> = writer.finish()?.0.iter().map(|file| folder.path(&file.name)).collect();
+            let resembles = |path| fs::read(path).is_ok_and(|new| segment::looks_renamed(&bytes, &new));
+            if tries_left == 0 || !paths.iter().any(resembles) {
+                break;
+            }
+            paths.iter().try_for_each(|path| files::remove(path).map(drop))?;
+        }
         old_files.iter().try_for_each(|name| files::remove(&folder.path(name)).map(drop))?;
     }
     Ok(())

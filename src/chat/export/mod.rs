@@ -57,20 +57,18 @@ pub fn export(workspace: &Workspace<'_>, request: &Request<'_>) -> Result<Report
     let since = workspace.consent()?.since;
     let _lock = workspace.lock()?;
     let (kept_out, screen) = (forget::kept_out(workspace)?, OnceLock::new());
-    let mut report = Report::default();
+    let (mut report, mut unknown) = (Report::default(), request.ids.to_vec());
     for &agent in request.agents {
         let exporter = Exporter::new(workspace, agent, &screen, request.scope, request.dry_run);
         let wanted = |entry: &&Entry| {
             let unsettled = entry.root.as_deref() == Some(workspace.root())
                 && entry.settled.is_none_or(|settled| settled.stamp != entry.stamp);
-            let named = |prefix: &String| {
-                entry.chat.id.starts_with(prefix) || entry.chat.stored_id().starts_with(prefix)
-            };
             (unsettled || request.scope != Scope::Grown)
-                && (request.ids.is_empty() || request.ids.iter().any(named))
+                && (request.ids.is_empty() || request.ids.iter().any(|prefix| is_named(entry, prefix)))
                 && !kept_out.has_chat(agent, &entry.chat)
         };
         let outcome = Catalog::load(workspace, agent).and_then(|mut catalog| {
+            unknown.retain(|prefix| !catalog.ours().any(|entry| is_named(entry, prefix) && wanted(&entry)));
             // Two endings of one chat share their beginning, so one thread takes both.
             let families = catalog
                 .families()
@@ -94,6 +92,10 @@ pub fn export(workspace: &Workspace<'_>, request: &Request<'_>) -> Result<Report
         });
         report.problems.extend(outcome.err());
     }
+    report.problems.extend(unknown.iter().map(|prefix| {
+        Error::new(format!("this machine has no chat to export whose id starts with {prefix:?}"))
+            .hint("see `ridealong chat list --all`; a chat that was forgotten or withheld stays out")
+    }));
     report.chats.sort_by(|a, b| (a.agent, &a.id).cmp(&(b.agent, &b.id)));
     report.chats.dedup_by(|ending, chat| {
         let is_same = (ending.agent, &ending.id) == (chat.agent, &chat.id);
@@ -104,6 +106,10 @@ pub fn export(workspace: &Workspace<'_>, request: &Request<'_>) -> Result<Report
         is_same
     });
     Ok(report)
+}
+
+fn is_named(entry: &Entry, prefix: &str) -> bool {
+    entry.chat.id.starts_with(prefix) || entry.chat.stored_id().starts_with(prefix)
 }
 
 /// Whether this clone knows how far the chat has been exported.

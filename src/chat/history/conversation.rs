@@ -103,7 +103,7 @@ impl Conversation {
         wanted: &dyn Fn(&Place) -> bool,
     ) -> Result<Self> {
         let endings = endings(chat.agent, log);
-        let ending = part.ending.unwrap_or(1);
+        let ending = part.ending.or(chat.ending).unwrap_or(1);
         let Some((summary, branch)) = ending.checked_sub(1).and_then(|index| endings.get(index)) else {
             let none = || {
                 log.problems

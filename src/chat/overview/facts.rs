@@ -13,6 +13,7 @@ use crate::chat::summary::{self, Summary};
 use crate::error::Error;
 use crate::git::Person;
 use crate::store::{Log, MAIN_STREAM, Stored};
+use crate::words::gist;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -35,6 +36,12 @@ pub struct Facts {
 }
 
 impl Facts {
+    /// The title, for a list.
+    pub fn label(&self) -> String {
+        let title = gist(&self.title, summary::MAX_TITLE_CHARS);
+        if self.endings > 1 { format!("{title} ({} endings)", self.endings) } else { title }
+    }
+
     pub(super) fn read(
         workspace: &Workspace<'_>,
         agent: &Agent,

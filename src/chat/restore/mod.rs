@@ -14,6 +14,7 @@ use crate::agents::{self, Agent};
 use crate::error::{Error, Result};
 use crate::files::{Stamp, cache};
 use crate::store::Stored;
+use crate::words::count;
 pub use arrivals::restore_arrivals;
 use restorer::Restorer;
 
@@ -37,6 +38,17 @@ pub struct Report {
 }
 
 impl Report {
+    pub fn others_waiting(&self) -> impl Iterator<Item = String> {
+        let lines = || {
+            [
+                format!("{} by others waiting for `ridealong chat restore`", count(self.by_others, "chat")),
+                "If another address is yours too, add it: `git config --global --add ridealong.me ADDRESS`"
+                    .to_owned(),
+            ]
+        };
+        (self.by_others > 0).then(lines).into_iter().flatten()
+    }
+
     /// What to say of each agent that got chats and will never list them.
     pub fn caveats(&self) -> impl Iterator<Item = String> {
         let is_affected = |agent: &&&Agent| {
@@ -119,6 +131,11 @@ pub fn restore(workspace: &Workspace<'_>, request: &Request<'_>) -> Result<Repor
             Err(problem) => report.problems.push(problem),
         }
     }
+    let unknown =
+        request.ids.iter().filter(|prefix| !orders.iter().any(|order| order.id.starts_with(*prefix)));
+    report.problems.extend(unknown.map(|prefix| {
+        Error::new(format!("no stored chat's id starts with {prefix:?}")).hint("see `ridealong chat list`")
+    }));
     fulfil(workspace, orders, request.dry_run, request.progress, &mut report)?;
     Ok(report)
 }

@@ -62,7 +62,10 @@ pub fn perform(args: &Args, project: &Project<'_>, ui: &Ui) -> Result<Report> {
 
 pub fn show(report: &Report, dry_run: bool, ui: &Ui) {
     if report.chats.is_empty() {
-        return ui.line("Nothing to export.");
+        if report.problems.is_empty() {
+            ui.line("Nothing to export.");
+        }
+        return;
     }
     let turns = report.chats.iter().map(|chat| chat.turns).sum();
     let redactions = report.chats.iter().map(|chat| chat.redactions).sum();

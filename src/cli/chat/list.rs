@@ -61,30 +61,32 @@ pub fn run(args: &Args, project: &Project<'_>, ui: &Ui) -> Result<()> {
         ui.note("No chats in .chat-sync/ yet.");
     } else {
         let short = super::short_ids(overview.chats.iter().map(|chat| chat.id.as_str()));
-        let cells = |row: Row<'_>| {
-            let active = row.last_activity.map_or(String::new(), |time| ago(time, project.machine.now));
-            let title = if row.endings > 1 {
-                format!("{} ({} endings)", row.title, row.endings)
-            } else {
-                row.title.to_owned()
-            };
+        let cells = |chat: &&Chat| {
+            let Chat { facts, .. } = chat;
             [
-                short(row.id),
-                row.agent.to_owned(),
-                row.author.to_owned(),
-                active,
-                row.turns.to_string(),
-                word(row.state).to_owned(),
-                title,
+                short(&chat.id),
+                chat.agent.name.to_owned(),
+                facts.author.name.clone(),
+                facts.last_active.map_or(String::new(), |time| ago(time, project.machine.now)),
+                facts.turns.to_string(),
+                word(chat.state()).to_owned(),
+                facts.label(),
             ]
         };
-        table::print(ui, ["ID", "AGENT", "AUTHOR", "ACTIVE", "TURNS", "STATE", "TITLE"], rows.map(cells));
+        table::print(
+            ui,
+            ["ID", "AGENT", "AUTHOR", "ACTIVE", "TURNS", "STATE", "TITLE"],
+            shown.iter().map(cells),
+        );
     }
     if !hidden.is_empty() && !args.json {
         ui.note(format!(
             "{} on this machine, never exported: `--all` shows them.",
             count(hidden.len(), "more chat")
         ));
+    }
+    if args.all && project.consent.is_none() && !args.json {
+        ui.note("This machine's own chats are listed once you have run `ridealong install`.");
     }
     overview.problems.iter().for_each(|problem| ui.warning(problem));
     Ok(())

@@ -42,7 +42,11 @@ pub fn run(args: &Args, project: &Project<'_>, ui: &Ui) -> Result<()> {
     let report = perform(args, project, ui)?;
     if args.json {
         ui.json(&report);
-    } else if report.chats.is_empty() && report.pending.is_empty() && report.by_others == 0 {
+    } else if report.chats.is_empty()
+        && report.pending.is_empty()
+        && report.problems.is_empty()
+        && report.by_others == 0
+    {
         ui.line("Nothing to restore.");
     } else {
         show(&report, args.dry_run, ui);
@@ -85,12 +89,7 @@ pub fn show(report: &Report, dry_run: bool, ui: &Ui) {
         ui.line(format!("  {} {}  {}{remark}", chat.agent, chat.id, chat.title.replace('\n', " ")));
     }
     report.caveats().for_each(|caveat| ui.line(format!("{caveat}.")));
-    if report.by_others > 0 {
-        ui.line(format!(
-            "{} by others waiting: `ridealong chat restore` takes them.",
-            count(report.by_others, "chat")
-        ));
-    }
+    report.others_waiting().for_each(|line| ui.line(format!("{line}.")));
     report.pending.iter().for_each(|reason| ui.warning(reason));
 }
 

@@ -53,7 +53,6 @@ pub fn run(args: &Args, project: &Project<'_>, ui: &Ui) -> Result<()> {
     };
     let chat = with_progress("Reading", |progress| history::find(&workspace, &named, progress))?;
     let wish = Wish {
-        named: &named,
         ending: args.ending,
         target: args.target,
         budget: args.budget as usize,
@@ -63,6 +62,9 @@ pub fn run(args: &Args, project: &Project<'_>, ui: &Ui) -> Result<()> {
     ready.warnings.iter().for_each(|warning| ui.warning(warning));
     if !args.dry_run {
         super::restore::bring_plans(project, &workspace, &ready.arrived, ui);
+    }
+    if let (ending, endings @ 2..) = ready.ending {
+        ui.note(format!("This is ending {ending} of {endings}; `--ending N` takes another."));
     }
     if ready.turns_cut > 0 {
         ui.note(format!(
@@ -115,18 +117,20 @@ fn pick(workspace: &Workspace<'_>) -> Result<Option<String>> {
         return Err(Error::new("there are no chats in .chat-sync/")
             .hint("run `git pull`, or `ridealong chat export`"));
     }
+    let short = super::short_ids(chats.iter().map(|chat| chat.id.as_str()));
     let rows = chats.iter().map(|chat| {
         let active = chat.facts.last_active.map_or(String::new(), |time| ago(time, workspace.machine.now));
         let row = format!(
-            "{active:<14} {:<11} {:<12} {}",
+            "{} {active:<14} {:<11} {:<12} {}",
+            short(&chat.id),
             chat.agent.name,
             gist(&chat.facts.author.name, 11),
-            gist(&chat.facts.title, 72)
+            chat.facts.label()
         );
         printable(&row).into_owned()
     });
     let picker = dialoguer::FuzzySelect::new().with_prompt("Resume").items(rows).default(0).max_length(15);
-    Ok(picker.interact_opt().map_err(Error::new)?.map(|index| chats.swap_remove(index).id))
+    Ok(picker.interact_opt().map_err(Error::new)?.map(|index| chats[index].id.clone()))
 }
 
 /// The agent takes our place, so that it gets the terminal's signals and its status is the command's.

@@ -25,6 +25,7 @@ pub fn run(args: &Args, project: &Project<'_>, ui: &Ui) -> Result<()> {
         ui.json(&serde_json::json!({ "chats": report.chats, "plan_redactions": in_plans, "problems": report.problems }));
     } else if report.chats.is_empty() && in_plans == 0 {
         ui.line("Nothing to redact.");
+        ui.note("To remove a value of your own, put it in an ignored `.env` file as `LEAKED_SECRET=value`, and scrub again.");
     } else {
         let verb = if args.dry_run { "Would make" } else { "Made" };
         for chat in &report.chats {

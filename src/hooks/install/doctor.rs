@@ -78,8 +78,14 @@ pub fn examine(machine: &Machine) -> Vec<Check> {
     };
     let root = repo.root();
     let consent = Consent::require(&repo);
-    let installed = consent.clone().map(|consent| format!("hooks restore from `{}`", consent.remote));
-    checks.push(Check::new("installed", installed));
+    checks.push(match &consent {
+        Ok(consent) => {
+            let source =
+                consent.check_remote(&repo).map(|()| format!("hooks restore from `{}`", consent.remote));
+            Check::new("installed", source).at_most_a_warning()
+        }
+        Err(error) => Check::new("installed", Err(error.clone())),
+    });
     checks.push(Check::new("settings", Settings::load(root).map(|_| "valid".to_owned())));
 
     let consent = consent.ok();

@@ -161,7 +161,7 @@ fn extend(earlier: Option<Consent>, repo: &Repo, machine: &Machine, request: &Re
         worktrees: Vec::new(),
     });
     // An earlier remote stays while it exists: the branch checked out now may be a stranger's.
-    if !repo.remote_names()?.contains(&consent.remote) {
+    if consent.check_remote(repo).is_err() {
         consent.remote = remote;
     }
     let is_open = request.agents.is_empty() && consent.agents.is_empty();

@@ -93,6 +93,55 @@ fn a_forgotten_chat_stays_out_on_every_machine() {
 }
 
 #[test]
+fn git_takes_no_scrubbed_segment_for_a_rename() {
+    let (a, _) = two_machines();
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..200 {
+        let words: Vec<String> = (0..300).map(|_| random.u32(..).to_string()).collect();
+        Chat::start(&a, Agent::Claude).turn(&format!("{} marmalade", words.join(" ")));
+    }
+    a.ok("sync --commit");
+    a.with_var("DOOR_PASSWORD", "marmalade").ok("chat scrub");
+    a.commit("Scrub");
+    assert_eq!(a.git("diff --name-only --diff-filter=D HEAD~").lines().count(), 200);
+}
+
+#[test]
+fn an_id_that_names_no_chat_is_an_error() {
+    let (a, _) = two_machines();
+    let chat = Chat::start(&a, Agent::Claude);
+    chat.say("one");
+    for command in ["export", "restore"] {
+        a.ok(&format!("chat {command} {}", chat.id));
+        assert_eq!(a.run(&format!("chat {command} {} zzzz", chat.id)).says("\"zzzz\"").code, 1);
+    }
+    a.ok(&format!("chat forget {}", chat.id));
+    assert_eq!(a.run(&format!("chat export {}", chat.id)).says("forgotten").code, 1);
+}
+
+#[test]
+fn broken_settings_show_in_status_and_at_the_next_commit() {
+    let (a, _) = two_machines();
+    a.write(".ridealong.toml", "[chat]\nkeep_outside_read = true\n");
+    a.ok("status").says(".ridealong.toml:2");
+    Chat::start(&a, Agent::Claude).say("one");
+    assert_eq!(a.ok("status --json").json()["failed"].as_array().unwrap().len(), 1);
+    a.try_git("commit --allow-empty -qm Work").says("could not be saved");
+    let synced = a.run("sync");
+    assert_eq!((synced.stdout.as_str(), synced.stderr.matches("error:").count()), ("", 1));
+}
+
+#[test]
+fn a_remote_that_came_after_install_is_pointed_out() {
+    let (a, _) = two_machines();
+    a.git("remote rename origin github");
+    a.ok("status").says("no remote `origin`").says("ridealong install");
+    a.run("doctor").says("no remote `origin`");
+    a.ok("install");
+    a.ok("status").says("Nothing to do");
+}
+
+#[test]
 fn two_clones_can_scrub_the_same_chat() {
     let (a, b) = two_machines();
     let chat = Chat::start(&a, Agent::Claude);

@@ -231,7 +231,12 @@ fn a_turn_that_is_stored_twice_is_found_once_and_both_endings_are_searched() {
     assert_eq!(column(&hits, "ending"), json!([null, null, 2]));
     a.ok(&format!("chat show {} --ending 2", chat.id)).says("needle on b").says("ending 2 of 2");
     let fork = Chat::all(&a, Agent::Claude).into_iter().find(|other| other.id != chat.id).unwrap();
-    a.ok(&format!("chat show {}", fork.id)).says("needle shared");
+    for (id, prompt, ending) in
+        [(&chat.id, "needle on a", "ending 1 of 2"), (&fork.id, "needle on b", "ending 2 of 2")]
+    {
+        a.ok(&format!("chat show {id}")).says(prompt).says(ending);
+        a.ok(&format!("chat resume {id}")).says(&format!("--resume {id}")).says(ending);
+    }
 }
 
 #[test]

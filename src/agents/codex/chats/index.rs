@@ -34,15 +34,11 @@ fn config(machine: &Machine) -> toml::Table {
     files::read_toml(&home(machine).join("config.toml")).ok().flatten().unwrap_or_default()
 }
 
-/// The provider in use here. Codex refuses a chat whose provider it lacks, and hides one with another.
-pub fn provider(machine: &Machine) -> String {
+/// The provider that is set here. Codex refuses a chat whose provider it lacks, and hides one with another.
+pub fn provider(machine: &Machine) -> Option<String> {
     let config = config(machine);
     let profile = || config.get("profiles")?.get(config.get("profile")?.as_str()?)?.get("model_provider");
-    profile()
-        .or_else(|| config.get("model_provider"))
-        .and_then(toml::Value::as_str)
-        .unwrap_or("openai")
-        .to_owned()
+    profile().or_else(|| config.get("model_provider")).and_then(toml::Value::as_str).map(str::to_owned)
 }
 
 /// The newest `state_<n>.sqlite`. With none, Codex indexes every rollout when it next starts.
@@ -74,7 +70,7 @@ pub fn register(machine: &Machine, chats: &[Restored]) -> Result<()> {
 
 fn add_threads(database: &mut Connection, machine: &Machine, chats: &[Restored]) -> Result<()> {
     let columns = sqlite::columns(database, "threads")?;
-    let provider = provider(machine);
+    let provider = provider(machine).unwrap_or_else(|| "openai".to_owned());
     let transaction = database.transaction_with_behavior(TransactionBehavior::Immediate)?;
     for Restored { chat, written, title, first_prompt, started, last_active } in chats {
         let mut row: Vec<(&str, Value)> = vec![

@@ -48,6 +48,7 @@ pub fn stream(delivery: Delivery<'_>) -> Result<()> {
             let mut row = new_meta(&first, machine.now)?;
             let own = &mut row["payload"];
             (own["id"], own["session_id"], own["cwd"]) = (json!(thread), json!(chat.id), json!(chat.cwd));
+            // With none, the chat takes whichever provider Codex has when it first runs.
             own["model_provider"] = json!(index::provider(machine));
             if is_main {
                 // The picker hides chats that `codex exec` started.
