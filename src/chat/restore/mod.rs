@@ -12,7 +12,7 @@ use super::{Progress, Workspace, each_chat, forget};
 use crate::agents::chats::{Activity, NativeChat, Restored};
 use crate::agents::{self, Agent};
 use crate::error::{Error, Result};
-use crate::files::{Stamp, cache};
+use crate::files::{self, Stamp, cache};
 use crate::store::Stored;
 use crate::words::count;
 pub use arrivals::restore_arrivals;
@@ -270,6 +270,9 @@ fn fulfil_for(
         restored.iter().zip(&sources).filter(|(restored, _)| restored.written)
     {
         catalog.settle(chat.clone(), Settled { stamp: Stamp::of(&chat.path).unwrap_or_default(), tip: *tip });
+        if unlisted.is_ok() {
+            files::remove(&restorer::unregistered(workspace, chat))?;
+        }
     }
     catalog.save()?;
     for unlisted in unlisted? {

@@ -14,7 +14,8 @@ use crate::chat::export::Ledger;
 use crate::chat::local::Local;
 use crate::chat::summary::{FORK_MARK, Summary};
 use crate::error::{Context, Error, Result};
-use crate::store::{Branch, Folder, Kind, Log, MAIN_STREAM, Source, Tip};
+use crate::files::cache;
+use crate::store::{Branch, Folder, Key, Kind, Log, MAIN_STREAM, Source, Tip};
 
 #[derive(Default)]
 pub struct Outcome {
@@ -45,6 +46,11 @@ struct Member {
     local: Local,
     /// False for a file that the agent has left behind for a newer one of the same id.
     is_current: bool,
+}
+
+/// A file that exists from before a chat is written until its agent has been told, so that a later run can do that.
+pub fn unregistered(workspace: &Workspace<'_>, chat: &NativeChat) -> PathBuf {
+    workspace.cache("unregistered").join(format!("{:016x}", Key::of(&[&chat.path.to_string_lossy()]).0))
 }
 
 impl<'a> Restorer<'a> {
@@ -103,7 +109,12 @@ impl<'a> Restorer<'a> {
                     })
                     .cloned(),
             };
+            let mark = unregistered(self.workspace, chat);
+            let written = change.is_some() || (local.tip == branch.tip() && mark.exists());
             if let Some(change) = change {
+                if !self.dry_run {
+                    cache::open(&mark)?;
+                }
                 self.deliver(log, branch, (chat, root, MAIN_STREAM), local, title.as_deref())?;
                 let shown = title.clone().unwrap_or_else(|| summary.title().to_owned());
                 outcome.arrived.push(Arrived {
@@ -119,14 +130,8 @@ impl<'a> Restorer<'a> {
             // A clock that is ahead must not make a chat the latest for good.
             let last_active = summary.last_active.unwrap_or(now).min(now);
             let started = summary.started.unwrap_or(last_active);
-            let restored = Restored {
-                chat: chat.clone(),
-                written: change.is_some(),
-                title,
-                first_prompt,
-                started,
-                last_active,
-            };
+            let restored =
+                Restored { chat: chat.clone(), written, title, first_prompt, started, last_active };
             outcome.present.push((restored, local.tip));
         }
         let is_here = |tip: &Tip| {

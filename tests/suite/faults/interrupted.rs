@@ -3,6 +3,7 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 
@@ -118,6 +119,24 @@ fn chat_restore() {
 }
 
 #[test]
+fn a_chat_that_was_written_is_dated_by_the_next_restore() {
+    let (a, b) = two_machines();
+    let chat = Chat::start(&a, Agent::Codex);
+    chat.say("one");
+    a.push();
+    b.git("-c core.hooksPath=/dev/null pull -q");
+    let index = b.machine.home.join(".codex/state_5.sqlite");
+    write(&index, "Not a database, so the run stops after the chat is written.");
+    assert_eq!(b.run("chat restore").code, 1);
+    let (file, later) =
+        (fs::File::open(chat.on(&b).path).unwrap(), SystemTime::now() + Duration::from_secs(999));
+    file.set_modified(later).unwrap();
+    fs::remove_file(index).unwrap();
+    b.ok("chat restore");
+    assert!(file.metadata().unwrap().modified().unwrap() < SystemTime::now());
+}
+
+#[test]
 fn stop_hook() {
     for is_committed in [false, true] {
         let app = World::new().machine("a").init("app");
@@ -220,7 +239,10 @@ fn plan_sync() {
         app.ok("plan sync --import-tasks");
         let column = |args: &str, member: &str| {
             let rows = app.ok(args).json();
-            rows.as_array().unwrap().iter().map(|row| row[member].to_string()).collect::<Vec<_>>()
+            let mut column: Vec<_> =
+                rows.as_array().unwrap().iter().map(|row| row[member].to_string()).collect();
+            column.sort();
+            column
         };
         (column("task list --json", "id"), column("plan list --json", "title"))
     };
