@@ -38,10 +38,9 @@ fn try_agent(chats: &dyn Chats, machine: &Machine, bytes: &[u8]) {
     let id = chats.id_from(1);
     let path = chats.place(machine, &id, &machine.cwd, machine.now).unwrap();
     let chat = &NativeChat { id, path, cwd: machine.cwd.clone(), origin: None, copied_from: None };
-    if let Some(last) = records.last() {
+    if !records.is_empty() {
         let records = &mut records.iter().cloned().map(Ok);
-        let _ =
-            chats.write(Delivery { machine, chat, stream: MAIN_STREAM, records, last, title: Some("Title") });
+        let _ = chats.write(Delivery { machine, chat, stream: MAIN_STREAM, records, title: Some("Title") });
         read(chats, machine, chat, false);
     }
     write(&chat.path, bytes);

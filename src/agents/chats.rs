@@ -218,8 +218,6 @@ pub struct Delivery<'a> {
     pub chat: &'a NativeChat,
     pub stream: &'a str,
     pub records: &'a mut dyn Iterator<Item = Result<Record>>,
-    /// The last of them that is in the sequence.
-    pub last: &'a Record,
     pub title: Option<&'a str>,
 }
 

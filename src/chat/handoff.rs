@@ -93,13 +93,12 @@ pub fn hand_off(
 
 fn create(workspace: &Workspace<'_>, agent: &Agent, records: Vec<Record>, restored: &Restored) -> Result<()> {
     let (machine, chat, _lock) = (workspace.machine, &restored.chat, workspace.lock()?);
-    let (last, title) = (records[records.len() - 1].clone(), restored.title.as_deref());
+    let title = restored.title.as_deref();
     agent.chats.write(Delivery {
         machine,
         chat,
         stream: MAIN_STREAM,
         records: &mut records.into_iter().map(Ok),
-        last: &last,
         title,
     })?;
     if let Some(unlisted) = agent.chats.register(machine, std::slice::from_ref(restored))?.pop() {

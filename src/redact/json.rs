@@ -59,8 +59,7 @@ impl Redactor {
 
     /// Redacts a decoded string, as JSON if it is that.
     fn string<'a>(&self, text: &'a str, nesting: usize) -> Redacted<'a> {
-        let may_be_json = nesting < MAX_NESTING && text.trim_start().starts_with(['{', '[', '"']);
-        match may_be_json.then(|| Json::parse_str(text)) {
+        match (nesting < MAX_NESTING && may_be_json(text)).then(|| Json::parse_str(text)) {
             Some(Ok(json)) => self.nested_json(&json, nesting + 1),
             _ => self.text(text),
         }
@@ -87,6 +86,10 @@ impl Redactor {
         }
         true
     }
+}
+
+fn may_be_json(text: &str) -> bool {
+    text.trim_start().starts_with(['{', '[', '"'])
 }
 
 /// Whether it has `\/` or `\u`, other than the `\u001b` of terminal colours.
@@ -240,6 +243,10 @@ impl Walk<'_, '_> {
             return None;
         }
         let value = node.string().unwrap_or(node.raw().into());
+        if named.is_none() && !may_be_json(&value) {
+            let Redacted { text, count } = self.redactor.passes(value);
+            return (count > 0).then(|| Redacted { text: text.into_owned().into(), count });
+        }
         let mut redacted = self.redactor.string(&value, self.nesting);
         if let Some((name, kind)) = named
             && !redacted.text.contains(text::MARKER)

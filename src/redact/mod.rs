@@ -61,7 +61,12 @@ impl Redactor {
     }
 
     pub fn text<'a>(&self, text: &'a str) -> Redacted<'a> {
-        let mut redacted = Redacted { text: text.into(), count: 0 };
+        self.passes(text.into())
+    }
+
+    /// Each pass lets go of the text before, so that only two copies are in memory.
+    fn passes<'a>(&self, text: Cow<'a, str>) -> Redacted<'a> {
+        let mut redacted = Redacted { text, count: 0 };
         for _ in 0..MAX_PASSES {
             let findings = self.find(&redacted.text);
             if findings.is_empty() {

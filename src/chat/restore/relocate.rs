@@ -53,6 +53,7 @@ impl Relocation {
         if has_disguised_letters(&record.json)
             && let Ok(value) = serde_json::from_str::<serde_json::Value>(&record.json)
         {
+            drop(record.json);
             record.json = value.to_string();
         }
         let swaps = match &self.writer {

@@ -280,10 +280,9 @@ impl<'a> Restorer<'a> {
         local: &mut Local,
         title: Option<&str>,
     ) -> Result<()> {
-        if let (false, Some((_, last))) = (self.dry_run, branch.records.last()) {
+        if !self.dry_run && !branch.records.is_empty() {
             Ledger::discard(self.workspace, chat)?;
             let mut relocation = Relocation::new(root, self.agent.chats.own_path(chat));
-            let last = log.record(last)?;
             let new = branch
                 .places_after(local.tip.len)
                 .filter(|place| place.kind() != Kind::Title && !local.last_asides.contains(&place.key()));
@@ -291,14 +290,7 @@ impl<'a> Restorer<'a> {
                 relocation.apply(&log.header(place).source, log.record(place)?).at(log.file_of(place))
             });
             let machine = self.workspace.machine;
-            self.agent.chats.write(Delivery {
-                machine,
-                chat,
-                stream,
-                records: &mut records,
-                last: &last,
-                title,
-            })?;
+            self.agent.chats.write(Delivery { machine, chat, stream, records: &mut records, title })?;
         }
         local.extend(branch);
         Ok(())

@@ -112,7 +112,9 @@ impl Chats for ClaudeChats {
     fn write(&self, delivery: Delivery<'_>) -> Result<()> {
         match side::Stream::parse(delivery.chat, delivery.stream)? {
             side::Stream::Rows(path) => write::rows(&path, delivery),
-            side::Stream::File(path) => side::write(&path, delivery.last),
+            side::Stream::File(path) => {
+                delivery.records.next().map_or(Ok(()), |record| side::write(&path, &record?))
+            }
         }
     }
 

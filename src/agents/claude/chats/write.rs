@@ -12,20 +12,15 @@ use crate::files::json::Json;
 use crate::store::MAIN_STREAM;
 
 pub fn rows(path: &Path, delivery: Delivery<'_>) -> Result<()> {
-    let Delivery { chat, stream, records, last, title, .. } = delivery;
+    let Delivery { chat, stream, records, title, .. } = delivery;
     let (is_main, is_new) = (stream == MAIN_STREAM, !path.exists());
     // The model is sent only the branch that the last such row names.
     let select =
         |leaf: &str| json!({ "type": "last-prompt", "leafUuid": leaf, "sessionId": chat.id }).to_string();
 
     transcript::append(path, |rows| {
-        match &chat.origin {
-            Some(origin) if is_main && is_new => {
-                rows.push(json!({ "type": ORIGIN_ROW, "id": origin }).to_string())?
-            }
-            // Also up front, so that a kill after the last record cannot hide the new turns.
-            _ if is_main && !is_new => rows.push(select(Json::parse_str(&last.json)?.get("uuid").word()))?,
-            _ => {}
+        if let Some(origin) = chat.origin.as_ref().filter(|_| is_main && is_new) {
+            rows.push(json!({ "type": ORIGIN_ROW, "id": origin }).to_string())?;
         }
         let mut leaf = String::new();
         for record in records {

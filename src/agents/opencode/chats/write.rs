@@ -17,7 +17,7 @@ use crate::files::{Access, Draft};
 use crate::store::MAIN_STREAM;
 
 pub fn stream(delivery: Delivery<'_>) -> Result<()> {
-    let Delivery { machine, chat, stream, records, last, title } = delivery;
+    let Delivery { machine, chat, stream, records, title } = delivery;
     let database = Database::holding(&chat.path)?;
     let session = session_of(database.as_ref(), chat, stream)?;
     let (messages, children) = match &database {
@@ -40,7 +40,7 @@ pub fn stream(delivery: Delivery<'_>) -> Result<()> {
     let path = parcel.messages_path(machine);
     let mut draft = Draft::beside(&path, Access::Private)?;
     let mut out = BufWriter::new(&mut draft);
-    let mut first = None;
+    let (mut first, mut ended) = (None, None);
     out.write_all(br#"{"messages":["#).at(&path)?;
     for record in records {
         let record = record?;
@@ -50,12 +50,12 @@ pub fn stream(delivery: Delivery<'_>) -> Result<()> {
             let separator = if first.is_some() { "," } else { "" };
             writeln!(out, "{separator}{}", names.apply(&Json::parse_str(&lean)?)).at(&path)?;
             parcel.model = model::of_prompt(&record).unwrap_or(parcel.model);
-            first.get_or_insert_with(|| time_of(&record));
+            ended = time_of(&record);
+            first.get_or_insert(ended);
         }
     }
 
     let time = |time: Option<Timestamp>| time.unwrap_or(machine.now).min(machine.now).as_millisecond();
-    let ended = time_of(&Json::parse_str(&last.json)?);
     let started = first.flatten();
     let untitled = format!("{UNTITLED}{:.3}", started.unwrap_or(machine.now));
     let mut info: Value = json!({
