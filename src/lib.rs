@@ -12,9 +12,9 @@ pub mod hooks;
 pub mod chat;
 pub mod config;
 pub mod plan;
+pub mod remind;
 
 // Shared by jobs
-pub mod remind;
 pub mod workspace;
 
 // Agents

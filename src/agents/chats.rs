@@ -1,5 +1,6 @@
 //! What the chat job asks of an agent, whether that keeps its chats in logs, in a database or behind a command.
 
+use std::collections::BTreeMap;
 use std::fs::{DirEntry, Metadata};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -229,6 +230,18 @@ pub struct Restored {
     pub first_prompt: String,
     pub started: Timestamp,
     pub last_active: Timestamp,
+}
+
+impl Restored {
+    /// The chats that were written to, in each folder the latest first.
+    pub fn written_by_folder(chats: &[Self]) -> BTreeMap<&Path, Vec<&Self>> {
+        let mut folders: BTreeMap<&Path, Vec<&Self>> = BTreeMap::new();
+        for restored in chats.iter().filter(|restored| restored.written) {
+            folders.entry(restored.chat.path.parent().unwrap_or(Path::new(""))).or_default().push(restored);
+        }
+        folders.values_mut().for_each(|chats| chats.sort_by_key(|chat| std::cmp::Reverse(chat.last_active)));
+        folders
+    }
 }
 
 /// A restored chat that the agent cannot be made to list yet. Later hooks try again.

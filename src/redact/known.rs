@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::ops::Range;
 
+use percent_encoding::percent_decode_str;
+
 use super::named::{Form, secret_part};
 use super::names::Kind;
 use super::text::{byte, is_among, starts_word};
@@ -76,7 +78,11 @@ impl KnownSecrets {
             }
             for (at, _) in value.match_indices("://") {
                 let password = url::password(value.as_bytes(), at + 3).map(|range| &value[range]);
-                secrets.extend(password.into_iter().flat_map(|it| [it.to_owned(), percent_decode(it)]));
+                secrets.extend(
+                    password.into_iter().flat_map(|it| {
+                        [it.to_owned(), percent_decode_str(it).decode_utf8_lossy().into_owned()]
+                    }),
+                );
             }
         }
         // A word that also names the user, the database or a folder is everywhere, and hides nothing.
@@ -136,15 +142,4 @@ fn percent_encode(value: &str, kept: &str) -> String {
         }
     }
     out
-}
-
-fn percent_decode(value: &str) -> String {
-    let mut parts = value.split('%');
-    let mut out = parts.next().unwrap_or_default().as_bytes().to_vec();
-    for part in parts {
-        let byte = part.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok());
-        out.push(byte.unwrap_or(b'%'));
-        out.extend(&part.as_bytes()[if byte.is_some() { 2 } else { 0 }..]);
-    }
-    String::from_utf8_lossy(&out).into_owned()
 }

@@ -279,3 +279,17 @@ mod terminals {
         assert!(!turn.sent.contains("SEVEN"), "the subagent's steps reached the agent: {}", turn.sent);
     }
 }
+
+#[test]
+#[ignore = "needs the real agent: run .ci/real-agents"]
+fn codex_resumes_a_chat_that_came_before_its_provider_was_set() {
+    let (a, b) = two_machines(Cli::Codex);
+    let first = work(Cli::Codex, &a, None, "apples");
+    push(&a);
+    let config = b.machine.home.join(".codex/config.toml");
+    std::fs::rename(&config, config.with_extension("later")).unwrap();
+    pull(&b);
+    std::fs::rename(config.with_extension("later"), &config).unwrap();
+    assert_eq!(Cli::Codex.listed(&b), [&*first.id]);
+    Cli::Codex.turn(&b, Some(&first.id), "And now?", &[]).assert_sent(&traces("apples"));
+}

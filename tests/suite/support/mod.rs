@@ -1,5 +1,5 @@
 //! A sealed world: scratch machines, their checkouts, and one bare remote between them.
-#![allow(dead_code)]
+#![allow(dead_code, reason = "the suite and the benchmark each use a part")]
 
 pub mod chats;
 pub mod editors;

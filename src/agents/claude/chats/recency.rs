@@ -1,6 +1,6 @@
 //! Claude Code takes a file's modification time both to find the latest chat and to delete old ones.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::fs::File;
 use std::path::Path;
 
@@ -16,12 +16,7 @@ const DEFAULT_RETENTION_DAYS: u16 = 30;
 
 /// Dates restored chats so that they keep their order, stay behind a newer local chat, and are not swept.
 pub fn set_times(machine: &Machine, chats: &[Restored]) -> Result<()> {
-    let mut folders: BTreeMap<&Path, Vec<&Restored>> = BTreeMap::new();
-    for restored in chats.iter().filter(|restored| restored.written) {
-        folders.entry(restored.chat.path.parent().unwrap_or(Path::new(""))).or_default().push(restored);
-    }
-    for (folder, mut restored) in folders {
-        restored.sort_by_key(|restored| std::cmp::Reverse(restored.last_active));
+    for (folder, restored) in Restored::written_by_folder(chats) {
         let latest = latest_other(folder, &restored)?;
         let (now, oldest_safe) = (Timestamp::now(), oldest_safe(machine));
         for (rank, Restored { chat, last_active, .. }) in (0..).zip(restored) {

@@ -1,6 +1,6 @@
 //! Gemini CLI takes a log's `lastUpdated` both to find the latest chat and to delete old ones.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::path::Path;
 
 use jiff::{SignedDuration, Timestamp};
@@ -19,12 +19,7 @@ const DEFAULT_RETENTION: SignedDuration = SignedDuration::from_hours(30 * 24);
 /// Dates each restored chat by its last turn. One that the clean-up would soon take is made younger, but
 /// stays behind a chat that was used after it.
 pub fn set_times(machine: &Machine, chats: &[Restored]) -> Result<()> {
-    let mut folders: BTreeMap<&Path, Vec<&Restored>> = BTreeMap::new();
-    for restored in chats.iter().filter(|restored| restored.written) {
-        folders.entry(restored.chat.path.parent().unwrap_or(Path::new(""))).or_default().push(restored);
-    }
-    for (folder, mut restored) in folders {
-        restored.sort_by_key(|restored| std::cmp::Reverse(restored.last_active));
+    for (folder, restored) in Restored::written_by_folder(chats) {
         let retention = retention(machine, &restored[0].chat.cwd);
         let (halfway, oldest_safe) = (machine.now - retention / 2, machine.now - retention + retention / 30);
         let latest = latest_other(folder, &restored)?;
