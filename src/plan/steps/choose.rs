@@ -100,6 +100,10 @@ impl<'a> Chooser<'a> {
         section.is_none() || section == self.title
     }
 
+    fn is_in_step(&self, section: Option<usize>) -> bool {
+        self.outline.upward(section).any(|index| self.is_numbered[index])
+    }
+
     fn children(&self, section: Option<usize>) -> impl Iterator<Item = usize> + '_ {
         self.children.get(&section).into_iter().flatten().copied()
     }
@@ -127,13 +131,7 @@ impl<'a> Chooser<'a> {
     }
 
     pub fn steps(&self) -> Vec<Pick> {
-        let is_in_step = |section, units: &[Unit]| {
-            self.outline.upward(section).any(|index| {
-                self.is_numbered[index] && self.unit(index).is_some_and(|unit| units.contains(&unit))
-            })
-        };
-        let is_free =
-            |block: &Block| !is_in_step(block.section, &[Unit::Step, Unit::Group, Unit::Bare, Unit::Named]);
+        let is_free = |block: &Block| !self.is_in_step(block.section);
         let is_direct =
             |block: &Block| block.section.is_some_and(|section| self.roles[section] != Role::Unknown);
         let lists = |role: Role, wanted: &dyn Fn(&Block) -> bool| {
@@ -154,17 +152,14 @@ impl<'a> Chooser<'a> {
             super::title_column(block).is_some()
                 && block.entries[0].cells.iter().take(2).any(|cell| words::unit(cell) == Unit::Step)
         };
-        let sources: [&dyn Fn() -> Vec<Pick>; 16] = [
-            &|| self.boxes(is_to_do),
-            &|| {
-                self.numbered(|unit, setting| {
-                    matches!(unit, Unit::Step | Unit::Group) && setting < Role::Later
-                })
-            },
-            &|| self.numbered(|_, setting| setting <= Role::Work),
+        let sources: [&dyn Fn() -> Vec<Pick>; 18] = [
+            &|| self.to_dos(is_to_do),
+            &|| self.main_series(),
+            &|| self.numbered(|index| self.setting(Some(index)) <= Role::Work),
             &|| lists(Role::Steps, &|block| is_ordered(block) && is_direct(block)),
             &|| lists(Role::Steps, &|block| super::title_column(block).is_some()),
-            &|| self.numbered(|_, setting| setting <= Role::Files),
+            &|| self.numbered(|index| self.is_called_step(index)),
+            &|| self.numbered(|index| self.setting(Some(index)) <= Role::Files),
             &|| self.boxes(|block| self.setting_of(block) <= Role::Unknown),
             &|| self.subheadings(Role::Steps),
             &|| lists(Role::Steps, &is_ordered),
@@ -182,9 +177,51 @@ impl<'a> Chooser<'a> {
                     is_free(block) && self.setting_of(block) <= Role::Unknown && is_headed_steps(block)
                 })
             },
+            &|| self.numbered(|index| self.is_misfiled_work(index)),
             &|| self.last_resort(),
         ];
         sources.iter().map(|source| source()).find(|picks| !picks.is_empty()).unwrap_or_default()
+    }
+
+    /// Once every box is ticked, the boxes under "Next steps" are the rest of the list.
+    fn to_dos(&self, is_to_do: impl Fn(&Block) -> bool) -> Vec<Pick> {
+        let boxes = self.boxes(&is_to_do);
+        let is_ticked = |pick: &Pick| matches!(*pick, Pick::Entry(block, place) if self.outline.blocks[block].entries[place].checked == Some(true));
+        if boxes.is_empty() || !boxes.iter().all(is_ticked) {
+            return boxes;
+        }
+        let is_next = |section: usize| {
+            self.setting(Some(section)) == Role::Later && words::names_steps(&self.headings[section].title)
+        };
+        self.boxes(|block| is_to_do(block) || block.section.is_some_and(is_next))
+    }
+
+    fn is_called_step(&self, section: usize) -> bool {
+        matches!(self.unit(section), Some(Unit::Step | Unit::Group))
+            && self.setting(Some(section)) < Role::Later
+    }
+
+    /// Headings such as `Step 1`, unless all are details of numbered chapters. A design may have phases of its own,
+    /// so those under a heading that announces steps leave out those under other headings.
+    fn main_series(&self) -> Vec<Pick> {
+        let parent = |index: usize| self.outline.sections[index].parent;
+        let free: Vec<usize> = (0..self.headings.len())
+            .filter(|&index| self.is_called_step(index) && !self.is_in_step(parent(index)))
+            .collect();
+        if free.is_empty() {
+            return Vec::new();
+        }
+        let is_announced = |index: usize| self.setting(Some(index)) == Role::Steps;
+        let has_own_chapter = free.iter().filter(|&&index| is_announced(index)).count() > 1
+            && !free.iter().any(|&index| self.is_top(parent(index)));
+        self.numbered(|index| self.is_called_step(index) && (!has_own_chapter || is_announced(index)))
+    }
+
+    /// As with a "Fix plan" that stands one level too deep, under the analysis.
+    fn is_misfiled_work(&self, section: usize) -> bool {
+        let parent = self.outline.sections[section].parent;
+        self.setting(parent) == Role::Background
+            && parent.is_some_and(|parent| self.roles[parent] == Role::Work)
     }
 
     /// A list under the last heading belongs to the whole plan, whatever its level, if no phase before had one.
@@ -230,11 +267,8 @@ impl<'a> Chooser<'a> {
     }
 
     /// The outermost numbered headings that are wanted, each standing for itself or for the steps it holds.
-    fn numbered(&self, wanted: impl Fn(Unit, Role) -> bool) -> Vec<Pick> {
-        let is_wanted = |index: usize| {
-            self.is_numbered[index]
-                && self.unit(index).is_some_and(|unit| wanted(unit, self.setting(Some(index))))
-        };
+    fn numbered(&self, wanted: impl Fn(usize) -> bool) -> Vec<Pick> {
+        let is_wanted = |index: usize| self.is_numbered[index] && wanted(index);
         let outermost = (0..self.headings.len())
             .filter(|&index| is_wanted(index) && !self.outline.upward(Some(index)).skip(1).any(is_wanted));
         outermost.flat_map(|index| self.expand(index)).collect()
@@ -243,12 +277,18 @@ impl<'a> Chooser<'a> {
     fn expand(&self, section: usize) -> Vec<Pick> {
         let is_group = self.unit(section) == Some(Unit::Group);
         let number = |index: usize| self.headings[index].label.as_ref().map_or("", |label| &label.number);
+        // `A.` and `P0` gather the headings that are numbered `1.` and `2.` below them.
+        let is_lettered = |index: usize| {
+            let label = self.headings[index].label.as_ref();
+            label.is_some_and(|label| label.unit == Unit::Bare && label.text.starts_with(char::is_alphabetic))
+        };
         let mut inner = Vec::new();
         let mut own_blocks = vec![section];
         for child in self.children(Some(section)).filter(|&child| self.roles[child] < Role::Later) {
             let continues =
                 number(child).len() > number(section).len() && number(child).starts_with(number(section));
             let is_part = is_group
+                || (is_lettered(section) && !is_lettered(child))
                 || (self.unit(section) != Some(Unit::Step)
                     && (continues || self.unit(child) == Some(Unit::Step)));
             if !self.is_numbered[child] {
@@ -281,7 +321,15 @@ impl<'a> Chooser<'a> {
             let steps: Vec<usize> = self.children(Some(parent)).filter(is_step).collect();
             let is_enough =
                 steps.len() > 1 || steps.iter().any(|&step| words::is_order(&self.headings[step].title));
-            if is_enough { steps } else { Vec::new() }
+            // Among several chapters of background, the others are chapters of a design too.
+            let asides = self
+                .children(Some(parent))
+                .filter(|child| self.roles[*child] == Role::Background && !is_step(child))
+                .count();
+            let is_design = asides > 1
+                && asides * 3 > steps.len()
+                && !steps.iter().any(|&step| words::is_order(&self.headings[step].title));
+            if is_enough && !is_design { steps } else { Vec::new() }
         });
         groups.flatten().map(Pick::Heading).collect()
     }

@@ -20,18 +20,18 @@ pub enum Role {
 
 const CHECKS: &str = "verif|vérif|validat|validac|validaç|validier|acceptance|success|criteri|critèr|definition of done|done when|\
     test plan|test case|test strateg|test scenario|test coverage|test matrix|testing|tests.|how to test|manual test|qa.|smoke|\
-    expected|review checklist|self review|überprüf|prüfung|abnahme|akzeptanz|testplan|prueba|testes.|weryfik|kiểm tra|doğrula|\
+    expected|checkpoint|quality gate|review checklist|self review|überprüf|prüfung|abnahme|akzeptanz|testplan|prueba|testes.|weryfik|kiểm tra|doğrula|\
     провер|тестирован|критери|検証|確認|テスト|完了条件|受け入れ|受入|成功|验证|驗證|验收|驗收|测试|測試|검증|테스트|확인|완료 조건|완료 기준";
 const BACKGROUND: &str = "breaking|context|background|overview|summary|goal|non goal|objective|purpose|motivation|problem|root cause|cause.|\
     current|existing|analysis|finding|diagnos|investigation|research|requirement|constraint|assumption|prerequisite|precondition|\
     scope|out of scope|not in scope|not doing|not chang|do not|don t|no changes|unchanged|risk|question|decision|rationale|why.|\
     alternativ|option|trade|consideration|note.|notes.|reference|resource|example|template|usage|edge case|rollback|recovery|benefit|\
     impact|principle|rule|convention|glossary|appendix|contents|reproduc|how it works|flow.|behavio|surprises|outcome|lessons|\
-    dependencies|estimate|metrics|troubleshoot|changelog|change log|revision|architecture|tl dr|\
+    dependencies|estimate|metrics|troubleshoot|changelog|change log|revision|architecture|tl dr|gotcha|pitfall|limitation|tech stack|\
     kontext|hintergrund|ziel|überblick|übersicht|zusammenfassung|ausgangs|risik|entscheidung|hinweis|offene fragen|abgrenzung|\
     objetivo|objectif|obiettiv|resumen|résumé|resumo|riesgo|risque|risco|rischi|decisi|décisi|decisõ|notas.|contesto|diagnóstico|\
     контекст|цел|проблем|обзор|риск|решения.|вопрос|требован|ограничен|bối cảnh|mục tiêu|\
-    背景|概要|目的|ゴール|目標|目标|問題|问题|課題|原因|現状|现状|現況|要件|需求|前提|制約|约束|リスク|风险|風險|注意|備考|备注|参考|參考|決定|决策|フロー|対象外|スコープ|概述|分析|調査|影響|影响|\
+    背景|概要|目的|ゴール|目標|目标|問題|问题|課題|原因|現状|现状|現況|要件|需求|前提|制約|约束|リスク|风险|風險|注意|備考|备注|参考|參考|決定|决策|フロー|対象外|スコープ|概述|架构|架構|技术栈|前置|限制|分析|調査|影響|影响|\
     배경|개요|목표|목적|문제|원인|현황|현재|요구|리스크|위험|주의|참고|결정|요약";
 const LATER: &str = "next step|future|follow up|followup|later.|deferred|nächste schritte|próximos pasos|próximos passos|\
     prochaines étapes|今後|将来|次の|后续|後續|下一步|향후|다음 단계";
@@ -39,10 +39,10 @@ const FILES: &str = "file.|files.|datei|archivo|arquivo|fichier|файл|ファ�
 const STEPS: &str = "step|task|todo|to do|progress|milestone|phases|checklist|action item|action plan|work item|work plan|breakdown|\
     order.|sequence|sequencing|roadmap|execution|schritt|aufgabe|reihenfolge|umsetzungsreihenfolge|umsetzungsschritt|arbeitsschritt|vorgehen|\
     paso|passo|passi|tarea|tarefa|étape|etapa|tâche|fases|orden.|ordem|ordre|stappen|kroki|zadania|adım|các bước|langkah|шаг|задач|этап|порядок|крок|\
-    手順|ステップ|タスク|作業|順序|実装順|マイルストーン|進捗|步骤|步驟|任务|任務|顺序|待办|里程碑|단계|작업|순서|할 일";
+    手順|ステップ|タスク|作業|順序|実装順|マイルストーン|進捗|步骤|步驟|任务|任務|顺序|待办|里程碑|路线图|路線圖|ロードマップ|로드맵|단계|작업|순서|할 일";
 const WORK: &str = "change|implement|implément|plan|approach|solution|fix|deliverable|work.|proposal|proposed|modification|edits.|\
     strategy|refactor|migration|what to|änderung|umsetzung|lösung|cambio|soluci|soluç|mudança|alteraç|modific|wijziging|zmiany|\
-    изменен|реализац|план|решение|triển khai|変更|実装|修正|計画|対応|成果物|解決|方針|实现|實作|實現|实施|修改|改动|变更|方案|计划|計畫|구현|변경|수정|계획";
+    изменен|реализац|план|решение|triển khai|変更|実装|修正|計画|対応|成果物|解決|方針|实现|實作|實現|实施|實施|修复|修復|修改|改动|变更|方案|计划|計畫|구현|변경|수정|계획";
 
 /// Words before a number, as in `Step 2`.
 const STEP_LABELS: &str = "step|task|todo|commit|pr.|schritt|aufgabe|paso|passo|tarea|tarefa|étape|tâche|stap.|krok|adım|bước|langkah|\
@@ -137,6 +137,10 @@ pub fn says_done(text: &str) -> bool {
     length(text) == 1 && has(&spaced(text), DONE)
 }
 
+pub fn names_steps(heading: &str) -> bool {
+    has(&spaced(heading), STEPS)
+}
+
 pub fn names_changes(heading: &str) -> bool {
     has(&spaced(heading), CHANGES)
 }
@@ -148,6 +152,7 @@ pub fn names_title_column(text: &str) -> bool {
 /// Whether it opens with one of the verbs that English steps mostly do.
 pub fn is_order(text: &str) -> bool {
     let verbs = "add.|create.|implement.|update.|fix.|remove.|delete.|refactor.|configure.|write.|move.|rename.|replace.|\
-        extract.|build.|upgrade.|support.|use.|keep.|change.|define.|expose.|register.|run.|document.|wire.|migrate.|modify.|extend.|install.|set.|make.|introduce.|convert.";
+        extract.|build.|upgrade.|support.|use.|keep.|change.|define.|expose.|register.|run.|document.|wire.|migrate.|modify.|extend.|install.|set.|make.|introduce.|convert.|\
+        repair.|enable.|disable.|integrate.|rewrite.|simplify.|split.|merge.|clean.|improve.|ensure.|handle.|generate.|deploy.";
     length(text) > 1 && has(&spaced(text.split_whitespace().next().unwrap_or_default()), verbs)
 }

@@ -61,6 +61,33 @@ fn a_closing_to_do_list_is_the_whole_plans() {
 }
 
 #[test]
+fn the_phases_of_a_design_give_way_to_the_steps() {
+    for body in [
+        "## Approach\n### Phase 1: Spring\n### Phase 2: Fall\n## Steps\n### Step 1: Dig\n### Step 2: Sow\n",
+        "## 1. Beds\n## 2. The pump\n### Phase 1: Draw\n### Phase 2: Spray\n## 3. Work order\n1. Dig\n2. Sow\n",
+        "## 1. The site\n## 2. Rollout\n### Phase 1: Dig\n### Phase 2: Sow\n",
+        "## Phase 1: Soil\n### Tasks\n#### Task 1: Dig\n## Phase 2: Sow\n",
+    ] {
+        assert_steps(&format!("# T\n{body}"), &["Dig", "Sow"]);
+    }
+    assert_steps("# T\n## Solution\n### Architecture\n### Beds\n### Paths\n### Decisions\n", &[]);
+}
+
+#[test]
+fn steps_are_found_wherever_they_are_filed() {
+    for body in [
+        "## P0: Now\n### 1. Dig\n## P1: Soon\n### 2. Sow\n",
+        "## A. Soil\n### 1. Dig\n## B. Sow\n",
+        "## Analysis\n### 1. Too dry\n### Fix plan\n#### Fix 1: Dig\n#### Fix 2: Sow\n",
+        "## Completed steps\n- [x] Dig\n## Next steps\n- [ ] Sow\n## Future work\n- [ ] Pond\n",
+        "## Steps\n- [x] Dig\n- [ ] Sow\n## Next steps\n- [ ] Pond\n",
+        "## Tasks\n### Phase 1: Soil\n- [ ] Dig\n### Checkpoint: Soil\n- [ ] Loose\n### Phase 2: Seed\n- [ ] Sow\n",
+    ] {
+        assert_steps(&format!("# T\n{body}"), &["Dig", "Sow"]);
+    }
+}
+
+#[test]
 fn other_lists_are_not() {
     let text = "# T\n## Goal\n1. A\n2. B\n## Options\n### Option 1: X\n### Option 2: Y\n## Steps to reproduce\n1. A\n2. B\n\
         ## Fix\nOne line.\n```\n## Steps\n1. A\n```\n## Verification steps\n1. A\n2. B\n";
