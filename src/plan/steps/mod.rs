@@ -1,5 +1,6 @@
 //! Reads a plan's steps as a person would.
 
+mod chapters;
 mod choose;
 mod label;
 mod needs;
@@ -10,7 +11,8 @@ use serde_json::Value;
 
 use super::tasks::Status;
 use crate::files::front_matter::Page;
-use choose::{Chooser, Pick};
+use chapters::Chapters;
+use choose::Pick;
 use outline::{Block, Entry, Outline, Shape};
 use words::Unit;
 
@@ -48,19 +50,19 @@ pub fn read(text: &str) -> Reading {
     let body_start = page.as_ref().map_or(0, |page| text.len() - page.body.len());
     let fields = Value::Object(page.map(|page| page.fields).unwrap_or_default());
     let outline = Outline::of(text, body_start);
-    let chooser = Chooser::new(&outline);
+    let chapters = Chapters::new(&outline);
 
     let heading = |index: usize| outline.sections[index].heading.text.clone();
     let named = || ["name", "title"].iter().find_map(|key| Some(fields[key].as_str()?.to_owned()));
     let opening = || {
         (0..outline.sections.len().min(1))
-            .find(|&first| chooser.headings[first].label.is_none() && words::length(&heading(first)) > 2)
+            .find(|&first| chapters.headings[first].label.is_none() && words::length(&heading(first)) > 2)
     };
     let title =
-        chooser.title.map(heading).or_else(named).or_else(|| opening().map(heading)).unwrap_or_default();
+        chapters.title.map(heading).or_else(named).or_else(|| opening().map(heading)).unwrap_or_default();
     let mut steps = to_dos(&fields, &text[..body_start]);
     if steps.is_empty() {
-        steps = written_steps(text, &outline, &chooser);
+        steps = written_steps(text, &outline, &chapters);
     }
     for step in &mut steps {
         step.title = shortened(&step.title, MAX_TITLE_CHARS);
@@ -121,14 +123,14 @@ fn to_dos(fields: &Value, front_matter: &str) -> Vec<Step> {
     to_dos.into_iter().map(step).collect()
 }
 
-fn written_steps(text: &str, outline: &Outline, chooser: &Chooser<'_>) -> Vec<Step> {
+fn written_steps(text: &str, outline: &Outline, chapters: &Chapters<'_>) -> Vec<Step> {
     let line_ends: Vec<usize> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
     let (mut steps, mut names, mut wordings) = (Vec::new(), Vec::new(), Vec::new());
-    for pick in chooser.steps() {
+    for pick in chapters.steps() {
         let (entry, around, mut parts, description) = match pick {
             Pick::Heading(index) => {
                 let heading = &outline.sections[index].heading;
-                let (mut parts, body) = (chooser.headings[index].clone(), &text[heading.body.clone()]);
+                let (mut parts, body) = (chapters.headings[index].clone(), &text[heading.body.clone()]);
                 parts.status = parts.status.max(status_of_section(body));
                 (heading, outline.sections[index].parent, parts, body.to_owned())
             }
@@ -145,8 +147,8 @@ fn written_steps(text: &str, outline: &Outline, chooser: &Chooser<'_>) -> Vec<St
             continue;
         }
         let around: Vec<usize> =
-            outline.upward(around).filter(|&index| Some(index) != chooser.title).collect();
-        let outer = || around.iter().map(|&index| &chooser.headings[index]);
+            outline.upward(around).filter(|&index| Some(index) != chapters.title).collect();
+        let outer = || around.iter().map(|&index| &chapters.headings[index]);
         if entry.checked == Some(true)
             || entry.struck
             || (entry.checked.is_none() && outer().any(|parts| parts.status == Status::Done))
@@ -171,7 +173,7 @@ fn written_steps(text: &str, outline: &Outline, chooser: &Chooser<'_>) -> Vec<St
 
         // What a phase says before its first step holds for all of them.
         let preambles =
-            around.iter().filter(|&&index| chooser.headings[index].label.is_some()).map(|&index| {
+            around.iter().filter(|&&index| chapters.headings[index].label.is_some()).map(|&index| {
                 let heading = &outline.sections[index].heading;
                 let mut lines = text[heading.body.clone()].lines().take(6).take_while(|line| {
                     !line.starts_with(['#', '-', '|']) && !line.starts_with(char::is_numeric)

@@ -77,6 +77,7 @@ fn the_phases_of_a_design_give_way_to_the_steps() {
 fn steps_are_found_wherever_they_are_filed() {
     for body in [
         "## P0: Now\n### 1. Dig\n## P1: Soon\n### 2. Sow\n",
+        "1. [x] Dig\n2. Sow\n",
         "## A. Soil\n### 1. Dig\n## B. Sow\n",
         "## Analysis\n### 1. Too dry\n### Fix plan\n#### Fix 1: Dig\n#### Fix 2: Sow\n",
         "## Completed steps\n- [x] Dig\n## Next steps\n- [ ] Sow\n## Future work\n- [ ] Pond\n",
