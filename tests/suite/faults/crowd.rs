@@ -1,7 +1,9 @@
 //! Sixteen hooks at once, across work trees, while git adds, commits and collects garbage.
 
+use std::sync::RwLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
+use std::time::Duration;
 
 use crate::support::chats::{BOTH, Chat, eventually, two_machines};
 use crate::support::{Checkout, snapshot};
@@ -29,6 +31,8 @@ fn nothing_is_lost_or_doubled_and_git_never_fails() {
         trees.push(a.at(format!("../{name}")));
     }
     let (is_over, turns) = (&AtomicBool::new(false), super::rounds(2));
+    // Even without us, `git add` fails when `git gc` removes a folder of objects under it. So those two take turns.
+    let objects = &RwLock::new(());
     let repeat = |work: &dyn Fn()| {
         while !is_over.load(Ordering::Relaxed) {
             work();
@@ -36,13 +40,18 @@ fn nothing_is_lost_or_doubled_and_git_never_fails() {
     };
     let mut said: Vec<Vec<String>> = thread::scope(|scope| {
         for tree in &trees {
-            scope.spawn(move || repeat(&|| tree.commit("Work")));
+            scope.spawn(move || {
+                repeat(&|| {
+                    let _turn = objects.read();
+                    tree.commit("Work");
+                })
+            });
         }
-        // It may lose a race with a commit, as it would without us, and then names a lock or a ref.
         scope.spawn(|| {
             repeat(&|| {
-                let collected = a.try_git("gc -q");
-                assert!(!collected.stderr.contains("ridealong") && !collected.stderr.contains("chat-sync"));
+                thread::sleep(Duration::from_millis(100));
+                let _turn = objects.write();
+                a.git("gc -q");
             })
         });
         let trees = &trees;
