@@ -7,12 +7,15 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::chats::{Sink, Visitor};
+use super::chats::{Origin, Sink, Visitor};
 use super::conversation::Event;
 use crate::error::{Context, Error, Result};
 use crate::files::json::Json;
 use crate::files::lines::{Backward, Forward};
 use crate::files::{self, Access, Draft};
+use crate::store::{Key, Kind};
+
+const LONG_LINE_BYTES: usize = 8 << 20;
 
 /// A place between two rows.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -79,7 +82,11 @@ impl Transcript {
         while let Some(line) =
             lines.next_line().map_err(|error| Error::from(error).at(&self.path).on_line(at.line + 1))?
         {
+            let mut held = Vec::new();
             match row(line.bytes) {
+                Ok(row) if line.bytes.len() > LONG_LINE_BYTES => {
+                    visit(Some(&row), &mut Holding { sink, held: &mut held })?
+                }
                 Ok(row) => visit(Some(&row), sink)?,
                 Err(_) if line.bytes.is_empty() => {}
                 Err(error) => {
@@ -96,6 +103,10 @@ impl Transcript {
                 }
             }
             (at.offset, at.line) = (line.range.end, at.line + usize::from(line.ended));
+            for (kind, key, json) in held {
+                lines.release();
+                sink.record(kind, key, &json)?;
+            }
         }
         Ok(if at.offset == from.offset { from } else { Position { check: self.check(at.offset)?, ..at } })
     }
@@ -141,6 +152,35 @@ impl Transcript {
             ControlFlow::break_value(events(row).into_iter().rev().try_for_each(&mut *visit))
         };
         transcript.find_back(0..transcript.len, "", stop).map(drop)
+    }
+}
+
+/// Keeps a long line's records back until the line itself is out of memory: redacting makes two more copies.
+struct Holding<'a> {
+    sink: &'a mut dyn Sink,
+    held: &'a mut Vec<(Kind, Option<Key>, String)>,
+}
+
+impl Sink for Holding<'_> {
+    fn record(&mut self, kind: Kind, key: Option<Key>, json: &str) -> Result<()> {
+        self.held.push((kind, key, json.to_owned()));
+        Ok(())
+    }
+
+    fn title(&mut self, title: &str) {
+        self.sink.title(title);
+    }
+
+    fn link(&mut self, stream: String) {
+        self.sink.link(stream);
+    }
+
+    fn skipped(&mut self, problem: Error) {
+        self.sink.skipped(problem);
+    }
+
+    fn keeps(&mut self, origin: Origin<'_>) -> bool {
+        self.sink.keeps(origin)
     }
 }
 

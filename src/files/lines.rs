@@ -67,6 +67,11 @@ impl<'f> Forward<'f> {
         Ok((len > 0).then_some(line))
     }
 
+    /// Gives back the memory of the lines that have been read.
+    pub fn release(&mut self) {
+        self.buffer = self.buffer[std::mem::take(&mut self.start)..].to_vec();
+    }
+
     fn fill(&mut self) -> io::Result<usize> {
         self.buffer.drain(..std::mem::take(&mut self.start));
         let left = self.unread.end.saturating_sub(self.unread.start);
