@@ -96,7 +96,7 @@ impl<'a> Container<'a> {
     }
 
     fn comma_after(&self, from: usize) -> Option<usize> {
-        self.outside_comments(from).find(|(_, c)| !c.is_whitespace()).map(|(at, _)| at)
+        self.outside_comments(from).find(|(_, c)| *c == ',').map(|(at, _)| at)
     }
 
     fn line_end(&self, from: usize) -> Option<usize> {

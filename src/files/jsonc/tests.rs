@@ -95,3 +95,13 @@ fn bad_input_is_refused() {
     let error = Document::parse("{\"a\": 1}").unwrap().push(&["a", "b"], &json!(1)).unwrap_err();
     assert_eq!(error.cause, "`a` is not an object");
 }
+
+#[test]
+fn a_byte_order_mark_between_entries_is_no_comma() {
+    let text = "{\"a\": 1 \u{feff} }";
+    let mut document = Document::parse(text).unwrap();
+    document.set(&["b"], &json!(2)).unwrap();
+    assert_eq!(document.value(), &json!({ "a": 1, "b": 2 }));
+    document.remove(&["b"]).unwrap();
+    assert_eq!(document.text(), text);
+}
