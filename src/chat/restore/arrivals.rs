@@ -7,7 +7,8 @@ use std::hash::BuildHasher;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Order, Report, fulfil, retries};
+use super::Report;
+use super::orders::{Order, fulfil, retries};
 use crate::agents::Agent;
 use crate::chat::export::OwnSegments;
 use crate::chat::{Progress, STORE, Workspace, forget};
