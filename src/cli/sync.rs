@@ -54,7 +54,7 @@ pub fn run(args: &Args, machine: &Machine, ui: &Ui) -> Result<ExitCode> {
             .plans
             .iter()
             .filter(|plans| !args.json && plans.has_news())
-            .for_each(|plans| ui.line(format!("{}.", plans.message)));
+            .for_each(|plans| ui.line(format!("{}.", plans.sentence)));
     }
     if consent.allows(Job::Config) {
         let report = pulled::sync(machine, &project.repo, &consent.remote, dry_run);

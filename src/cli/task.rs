@@ -9,9 +9,13 @@ use super::{Ui, table};
 use crate::error::Result;
 use crate::machine::Machine;
 use crate::plan::agenda::Ready;
+use crate::plan::archive::Archive;
 use crate::plan::tasks::{Board, Status, Task, edit, journal};
 use crate::words::ago;
 
+/// What the STATUS column can say.
+const STATES: [&str; 6] = ["pending", "blocked", "in_progress", "done", "dropped", "removed"];
+const NO_TASKS: &str = "No tasks: `ridealong plan sync --import-tasks` makes them from plans.";
 const NONE_READY: &str = "No task is ready.";
 
 /// See and change the tasks in .plan-sync/
@@ -29,8 +33,8 @@ enum Command {
     /// List the tasks, in the order of their plans
     List {
         /// Only those in this state
-        #[arg(long, value_delimiter = ',')]
-        status: Vec<Status>,
+        #[arg(long, value_delimiter = ',', value_parser = STATES)]
+        status: Vec<String>,
         /// Only those that are pending or in progress
         #[arg(long)]
         open: bool,
@@ -115,10 +119,17 @@ pub fn run(Args { command, json }: Args, machine: &Machine, ui: &Ui) -> Result<E
     let view = View { board: &board, id_len: board.id_len(), json, ui };
     match &command {
         Command::List { status, open, plan } => {
-            view.list("No tasks: `ridealong plan sync --import-tasks` makes them from plans.", |task| {
-                (status.is_empty() || status.contains(&task.status))
+            let is_of_plan =
+                |task: &Task| plan.as_ref().is_none_or(|plan| task.definition.plan.starts_with(plan));
+            let if_none = match (board.tasks().iter().any(is_of_plan), plan) {
+                (true, _) => "No task matches.",
+                (false, None) => NO_TASKS,
+                (false, Some(plan)) => Archive::open(&workspace.repo, None)?.find(plan).map(|_| NO_TASKS)?,
+            };
+            view.list(if_none, |task| {
+                (status.is_empty() || status.iter().any(|state| state == view.state(task)))
                     && (!open || task.is_open())
-                    && plan.as_ref().is_none_or(|plan| task.definition.plan.starts_with(plan))
+                    && is_of_plan(task)
             })
         }
         Command::Ready => view.list(NONE_READY, |task| board.is_ready(task)),
@@ -154,7 +165,7 @@ impl View<'_> {
 
     fn state(&self, task: &Task) -> &'static str {
         match task.status {
-            Status::Pending if task.definition.removed => "removed",
+            Status::Pending | Status::InProgress if task.definition.removed => "removed",
             Status::Pending if !self.board.is_ready(task) => "blocked",
             status => status.name(),
         }

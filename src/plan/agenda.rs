@@ -113,7 +113,7 @@ impl Agenda {
         };
         Self {
             in_progress: tasks()
-                .filter(|task| task.status == Status::InProgress)
+                .filter(|task| task.status == Status::InProgress && task.is_open())
                 .take(FEW)
                 .map(item)
                 .collect(),

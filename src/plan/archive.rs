@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashSet;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -16,6 +17,7 @@ const FORMAT: u32 = 1;
 /// It ends the file, so that front matter and line numbers stay as they were.
 const TRAILER: (&str, &str) = ("\n<!-- ridealong ", " -->\n");
 const SLUG_CHARS: usize = 40;
+const TAG_CHARS: usize = 6;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -23,6 +25,9 @@ pub struct About {
     pub format: u32,
     /// What names the agent's file on every machine.
     pub source: String,
+    /// `source` is a path from the root of the work tree.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub in_work_tree: bool,
     /// Of the text as it was stored, which tells a file that was edited by hand.
     pub hash: String,
     pub author: String,
@@ -57,7 +62,7 @@ fn stem(source: &str) -> &str {
 }
 
 fn tag(source: &str) -> String {
-    format!("{:06x}", Key::of(&[stem(source)]).0 >> 40)
+    format!("{:0TAG_CHARS$x}", Key::of(&[stem(source)]).0 >> 40)
 }
 
 fn number(file: &Stored) -> usize {
@@ -110,6 +115,19 @@ impl<'a> Archive<'a> {
         }
         held.sort_by_key(|(_, versions)| versions.last().map(|version| version.about.time));
         Ok(held)
+    }
+
+    /// The files of the work tree that plans came from, leaving unread the plans of the `known` sources.
+    pub fn sources_besides<'s>(&self, known: impl Iterator<Item = &'s str>) -> Vec<String> {
+        let tags: HashSet<String> = known.map(tag).collect();
+        let is_known =
+            |plan: &str| plan.get(plan.len().saturating_sub(TAG_CHARS)..).is_some_and(|it| tags.contains(it));
+        let newest = self
+            .plans
+            .keys()
+            .filter(|plan| !is_known(plan))
+            .filter_map(|plan| self.versions(plan).ok()?.pop());
+        newest.filter(|version| version.about.in_work_tree).map(|version| version.about.source).collect()
     }
 
     fn read(&self, file: &Stored) -> Result<Version> {

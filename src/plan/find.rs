@@ -1,12 +1,13 @@
 //! Finds the plans that belong to this repository.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 use jiff::{SignedDuration, Timestamp};
 
 use super::agenda::is_settled;
+use super::archive::Archive;
 use super::mentions::{Mentions, Reader};
 use crate::agents::Agent;
 use crate::agents::chats::NativeChat;
@@ -99,8 +100,8 @@ pub fn markdown_under(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(found)
 }
 
-/// The caller holds the workspace's lock.
-pub fn all(workspace: &Workspace<'_>, agents: &[&'static Agent]) -> Result<Found> {
+/// The plans of `agents`, and if asked, the files that stored plans came from. The caller holds the workspace's lock.
+pub fn all(workspace: &Workspace<'_>, agents: &[&'static Agent], with_stored: bool) -> Result<Found> {
     let (machine, root, kept_out) = (workspace.machine, workspace.root(), kept_out::kept_out(workspace)?);
     let (mut found, mut shared, mut private) = (Found::default(), Vec::new(), HashSet::<OsString>::default());
     for &agent in agents {
@@ -128,6 +129,16 @@ pub fn all(workspace: &Workspace<'_>, agents: &[&'static Agent]) -> Result<Found
         };
         let looked = look();
         found.problems.extend(looked.err());
+    }
+    if with_stored {
+        let known = found.candidates.iter().map(|candidate| candidate.source.as_str());
+        for source in Archive::open(&workspace.repo, None)?.sources_besides(known).iter().map(Path::new) {
+            // Anyone who can push names these, so only what git would publish anyway is read.
+            let is_public = source.components().all(|part| matches!(part, Component::Normal(_)))
+                && root.join(source).is_file()
+                && !workspace.repo.with(|repo| repo.is_ignored(source))?;
+            found.candidates.extend(is_public.then(|| Candidate::file(workspace, &root.join(source), None)));
+        }
     }
     found.candidates.retain(|candidate| !private.contains(candidate.path.as_os_str()));
     // A file is newer than what a chat showed of it.

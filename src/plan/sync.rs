@@ -161,8 +161,11 @@ impl Syncer<'_> {
             Some(time) => time < newest.about.time || self.done.contains(&plan),
             None => !is_current && versions.iter().any(holds),
         });
-        let is_noted =
-            newest.is_none() && !force && self.notes.as_ref().is_some_and(|notes| notes.has(&hash));
+        // Tasks need their plan beside them, even if another branch has it.
+        let is_noted = newest.is_none()
+            && !force
+            && self.board.is_none()
+            && self.notes.as_ref().is_some_and(|notes| notes.has(&hash));
         let is_new = !is_stale && !is_noted && !newest.is_some_and(holds);
         if is_new || force {
             outcome.status = if newest.is_some() { State::Synced } else { State::Created };
@@ -171,7 +174,8 @@ impl Syncer<'_> {
         if is_new && !dry_run {
             let time = candidate.shown_at.unwrap_or(self.workspace.machine.now);
             let author = self.workspace.me()?.person.name.clone();
-            let about = About { source: candidate.source.clone(), author, time, ..About::default() };
+            let (source, in_work_tree) = (candidate.source.clone(), candidate.in_work_tree.is_some());
+            let about = About { source, in_work_tree, author, time, ..About::default() };
             file = Some(self.archive.add(&plan, &text, about, newest)?);
         }
         if let Some(file) = file {

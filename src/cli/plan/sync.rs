@@ -60,7 +60,11 @@ pub struct Summary {
     plans_unplaced: usize,
     tasks_created: usize,
     dry_run: bool,
-    pub message: String,
+    /// In foxctl's words, which scripts may match.
+    message: String,
+    /// The same for people.
+    #[serde(skip)]
+    pub sentence: String,
     results: Vec<Outcome>,
     warnings: Vec<String>,
 }
@@ -93,12 +97,15 @@ pub fn run(Args { input, request: flags, json }: Args, machine: &Machine, ui: &U
     };
     let summary = perform(&project, options, ui, |workspace| {
         let Some(file) = path(flags.plan_file.or(given.plan_file)) else {
-            return find::all(workspace, &agents);
+            return find::all(workspace, &agents, agents.len() > 1);
         };
         let (here, in_workspace) = (expand(&file, machine), expand(&file, &there));
         let file = if here.exists() { here } else { in_workspace };
         // One file has one name, however its path is spelled.
         let candidate = Candidate::file(workspace, &file.canonicalize().unwrap_or(file), None);
+        if candidate.in_work_tree.is_none() && candidate.stamp.is_some() && !json && input.is_none() {
+            ui.note("The file is outside the work tree, so name it again after you edit it.");
+        }
         Ok(Found { candidates: vec![Candidate { is_named: true, ..candidate }], ..Found::default() })
     })?;
     if json || input.is_some() {
@@ -119,14 +126,14 @@ pub fn run(Args { input, request: flags, json }: Args, machine: &Machine, ui: &U
         };
         ui.line(format!("{word}: {plan_title} ({plan_file}){tasks}"));
     }
-    ui.line(format!("{}.", summary.message));
+    ui.line(format!("{}.", summary.sentence));
     Ok(())
 }
 
 /// What `ridealong sync` does: the plans of the chosen agents that have changed since `install`.
 pub fn recent(project: &Project<'_>, consent: &Consent, dry_run: bool, ui: &Ui) -> Result<Summary> {
     perform(project, Options { dry_run, ..Options::default() }, ui, |workspace| {
-        let mut found = find::all(workspace, &install::chosen_agents(consent))?;
+        let mut found = find::all(workspace, &install::chosen_agents(consent), true)?;
         found.candidates.retain(|candidate| candidate.is_since(consent.since));
         Ok(Found { unplaced: 0, ..found })
     })
@@ -154,25 +161,27 @@ fn perform(
     let changed =
         results.iter().filter(|outcome| matches!(outcome.status, State::Created | State::Synced)).count();
     let tasks = results.iter().map(|outcome| outcome.tasks_created).sum();
-    let mut message = match dry_run {
-        true => format!(
-            "Dry run: {plans} plans processed, {changed} would change, {tasks} tasks would be created"
-        ),
-        false => format!("Synced {plans} plans, {changed} changed, {tasks} tasks created"),
-    };
-    if unplaced > 0 {
-        message += &format!(
+    let left_out = match unplaced {
+        0 => String::new(),
+        _ => format!(
             "; {} could not be placed in this repository (`--plan-file` takes any)",
             count(unplaced, "plan")
-        );
-    }
+        ),
+    };
+    let say = |plans: String, tasks: String| match dry_run {
+        true => {
+            format!("Dry run: {plans} processed, {changed} would change, {tasks} would be created{left_out}")
+        }
+        false => format!("Synced {plans}, {changed} changed, {tasks} created{left_out}"),
+    };
     Ok(Summary {
         plans_processed: plans,
         plans_changed: changed,
         plans_unplaced: unplaced,
         tasks_created: tasks,
         dry_run,
-        message,
+        message: say(format!("{plans} plans"), format!("{tasks} tasks")),
+        sentence: say(count(plans, "plan"), count(tasks, "task")),
         results,
         warnings: [report.cycles, problems, report.problems].iter().flatten().map(Error::to_string).collect(),
     })

@@ -9,11 +9,8 @@ use serde::{Deserialize, Serialize};
 
 pub use board::{Author, Board};
 
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[value(rename_all = "snake_case")]
 pub enum Status {
     #[default]
     Pending,
@@ -68,9 +65,9 @@ pub struct Task {
 }
 
 impl Task {
-    /// Work that someone has begun stays open, even if the plan has lost the step.
+    /// A task that has lost its step keeps its status, in case the step returns.
     pub fn is_open(&self) -> bool {
-        self.status == Status::InProgress || (self.status == Status::Pending && !self.definition.removed)
+        self.status <= Status::InProgress && !self.definition.removed
     }
 }
 

@@ -185,5 +185,5 @@ fn a_cursor_chat_places_the_file_that_holds_its_plan() {
     write(&folder.join("search_ffffffff.plan.md"), list("Add search", &["Another project's"]));
     chat.fire("stop");
     assert_eq!(app.ready(), ["Index"]);
-    app.ok("plan sync").says("1 plans, 0 changed").says("1 plan could not be placed");
+    app.ok("plan sync").says("1 plan, 0 changed").says("1 plan could not be placed");
 }

@@ -93,7 +93,11 @@ fn notes_are_off_by_default_and_merge_without_loss() {
     a.ok("plan notes pull").says("Pulled 1");
     let note = a.git("notes --ref plan-sync show HEAD");
     assert!(note.contains(" apples-") && note.contains(" beans-"), "{note}");
-    assert_eq!(a.import(&list("Beans", &["Beans"]))["status"], "unchanged");
+    a.write("../notes/search.md", list("Beans", &["Beans"]));
+    a.ok("plan sync --plan-file ../notes/search.md").says("Synced 1 plan, 0 changed, 0 tasks created");
+    // Tasks bring their plan with them.
+    assert_eq!(a.import(&list("Beans", &["Beans"]))["status"], "created");
+    a.ok("plan show beans");
     a.git("fsck --strict");
 }
 

@@ -94,3 +94,37 @@ fn parallel_writers_lose_no_task() {
     });
     assert_eq!(app.ready().len(), 8);
 }
+
+#[test]
+fn a_started_task_whose_step_is_gone_is_removed_until_it_returns() {
+    let app = scratch();
+    let steps = ["Add the cart page", "Send the receipt", "Ship it (depends on step 2)"];
+    let ids = column(&app.import(&list("Shop", &steps))["steps"], "task_id");
+    let titles = |state: &str| column(&app.ok(&format!("task list --json --status {state}")).json(), "title");
+    app.ok(&format!("task start {}", ids[0]));
+    assert_eq!([titles("pending"), titles("blocked")], [[steps[1]], [steps[2]]]);
+    app.import(&list("Shop", &steps[1..2]));
+    assert_eq!(titles("removed").len(), 2);
+    let reminder = app.run_with_input("remind", "{}").stdout;
+    assert!(reminder.contains(steps[1]) && !reminder.contains(steps[0]), "{reminder}");
+    app.ok("task list --status in_progress").says("No task matches");
+    assert_eq!(app.run("task list --plan nope").says("no plan has a name").code, 1);
+    app.import(&list("Shop", &steps));
+    assert_eq!(titles("in_progress"), [steps[0]]);
+}
+
+#[test]
+fn a_named_file_of_the_work_tree_is_followed_unless_git_ignores_it() {
+    let app = scratch();
+    app.install();
+    let write = |steps| app.write("docs/migrate.md", list("Migrate", &TITLES[..steps]));
+    write(1);
+    app.ok("plan sync --plan-file docs/migrate.md");
+    write(2);
+    app.ok("plan sync --import-tasks").says("1 changed, 2 tasks created");
+    write(3);
+    app.ok("sync");
+    app.ok("plan show migrate").says(TITLES[2]);
+    app.write(".gitignore", "docs/\n");
+    app.ok("plan sync").says("Synced 0 plans");
+}
