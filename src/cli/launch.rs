@@ -16,9 +16,11 @@ pub fn run(args: &[String], machine: &Machine) -> Result<ExitCode> {
                 .hint("`ridealong config apply` writes these calls"));
         }
     };
-    // The program's name may hold a secret by now, so the message goes by the definition's.
-    become_program(launch::command(machine, level, name, digest)?).map_err(|error| {
-        Error::new(format!("cannot start {name}: {error}")).hint("check its `command`, and the agent's PATH")
+    let (command, program) = launch::command(machine, level, name, digest)?;
+    let folder = command.get_current_dir().unwrap_or(&machine.cwd).display().to_string();
+    become_program(command).map_err(|error| {
+        Error::new(format!("cannot start {name}, which runs `{program}` in {folder}: {error}"))
+            .hint("check its `command`, and the agent's PATH")
     })
 }
 

@@ -9,7 +9,7 @@ use super::plan::{Class, Item, Plan};
 use super::plugins::report::{self, Row};
 use super::plugins::switches::StillOn;
 use super::render::Skip;
-use super::slot::{Kind, Slot};
+use super::slot::{Kind, Origin, Slot};
 use super::transaction::{Receipt, Transaction};
 use super::{Checked, Scope, Source, seal};
 use crate::agents::config::variables::SECRET;
@@ -60,6 +60,8 @@ pub struct Outcome {
     pub summary: Summary,
     /// What the launcher starts from now on.
     pub approved: Vec<News>,
+    /// What the agents start from now on, of the servers and hooks that are new or changed.
+    pub starts: BTreeSet<(Origin, String)>,
     pub checkpoint: Option<u32>,
     pub faults: Vec<Error>,
 }
@@ -77,10 +79,21 @@ pub fn apply(machine: &Machine, scope: &Scope, options: Options) -> Checked<Outc
         approve(machine, scope, &source, &approved)?;
     }
     let mut is_news = !std::mem::replace(&mut plan.ledger.applied_by_hand, true);
+    let mut starts = BTreeSet::new();
     for item in plan.items.iter().filter(|item| options.force || !item.class.is_hand_made()) {
-        is_news |= item.target.as_ref().is_some_and(|target| target.acts && plan.ledger.approve(target));
+        let Some(target) = item.target.as_ref().filter(|target| target.acts && plan.ledger.approve(target))
+        else {
+            continue;
+        };
+        is_news = true;
+        // Each agent spells a server in its own way, and one of them says it all.
+        let is_said =
+            item.origin.kind != Kind::Hook && starts.iter().any(|(origin, _)| *origin == item.origin);
+        if !item.class.is_settled() && !is_said {
+            starts.extend(target.starts().map(|text| (item.origin.clone(), text)));
+        }
     }
-    let outcome = Outcome { approved, ..carry_out(machine, scope, &mut plan, options, is_news)? };
+    let outcome = Outcome { approved, starts, ..carry_out(machine, scope, &mut plan, options, is_news)? };
     // Whether a secret may stay in its file depends on git, which no seal watches.
     if is_whole
         && !plan.items.iter().any(Item::needs_secrets)
@@ -148,7 +161,7 @@ fn carry_out(
         summary: summarise(plan, options.force),
         checkpoint: receipt.checkpoint,
         faults,
-        approved: Vec::new(),
+        ..Outcome::default()
     })
 }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use super::secrets::edit::Own;
 use super::{Class, Plan, Scope, Source};
 use crate::agents::config::variables::{SECRET, SOURCE};
 use crate::error::Error;
@@ -22,6 +23,8 @@ pub struct Health {
     /// Mistakes in the source, and destinations that cannot be read.
     pub faults: Vec<Error>,
     pub unset_variables: Vec<Error>,
+    /// The vault's recipients have changed since it was encrypted.
+    pub rekey: Option<Error>,
 }
 
 impl Health {
@@ -36,7 +39,7 @@ impl Health {
     pub fn of(machine: &Machine, scope: &Scope) -> Self {
         let (source, plan) = match Plan::load(machine, scope, &[]) {
             Ok(loaded) => loaded,
-            Err(faults) => return Self { faults, ..Self::default() },
+            Err(faults) => return Self { faults, rekey: rekey(machine, scope), ..Self::default() },
         };
         let open = || plan.items.iter().filter(|item| item.needs_attention());
         let hand_made = open().filter(|item| item.class.is_hand_made()).count();
@@ -45,10 +48,17 @@ impl Health {
             due: (open().count() - hand_made).max(plan.unapproved.len()),
             hand_made,
             unset_variables: unset_variables(machine, &source),
+            rekey: rekey(machine, scope),
             agents: plan.agents,
             faults: plan.faults,
         }
     }
+}
+
+pub fn rekey(machine: &Machine, scope: &Scope) -> Option<Error> {
+    Own::of(machine, scope).ok().filter(Own::is_due_for_rekey)?;
+    let hint = format!("review them, then run {}", scope.command("secret rekey"));
+    Some(Error::new("the vault's recipients have changed").hint(hint))
 }
 
 /// Variables that an agent started from this environment could not expand, and secrets that cannot be had.

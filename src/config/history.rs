@@ -42,6 +42,8 @@ pub(super) struct SavedSlot {
     pub part: Part,
     pub agents: Vec<String>,
     pub record: Option<Record>,
+    /// The lenient digest of what the run left there.
+    pub left: Option<u64>,
 }
 
 fn folder(scope: &Scope) -> PathBuf {

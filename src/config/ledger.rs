@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use super::document::Scaffold;
 use super::history::{self, SavedSlot};
 use super::render::Target;
-use super::slot::{Content, Origin, Slot};
+use super::slot::{Content, Kind, Origin, Slot};
 use super::{Scope, takeover};
 use crate::error::{Context, Result};
 use crate::files::{self, Access};
@@ -28,11 +28,29 @@ pub struct Record {
     /// The value of a secret was written there.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub holds_secret: bool,
+    /// The text of a memory file, from which a merge tells who changed what.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    /// The digest of the source file, just after it took this destination in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<u64>,
 }
 
 impl Record {
     pub fn taken_over(agents: Vec<String>, origin: Origin, content: &Content) -> Self {
-        Self { agents, origin, target: None, written: content.lenient_digest(), holds_secret: false }
+        let text = match content {
+            Content::File(blob) if origin.kind == Kind::Memory => blob.text().ok().map(Into::into),
+            _ => None,
+        };
+        Self {
+            agents,
+            origin,
+            target: None,
+            written: content.lenient_digest(),
+            holds_secret: false,
+            text,
+            source: None,
+        }
     }
 }
 
@@ -83,18 +101,22 @@ impl Ledger {
         };
     }
 
-    /// Takes destinations for ours as they stand, and saves. The run's `checkpoint` learns of it, or else
-    /// reverting an import would leave a person's own files behind as orphans.
+    /// Takes destinations for ours as they stand, or gives them up, and saves. The run's `checkpoint` learns of it,
+    /// or else reverting an import would leave a person's own files behind as orphans.
     pub fn adopt(
         &mut self,
         scope: &Scope,
-        records: Vec<(Slot, Record)>,
+        records: Vec<(Slot, Option<Record>)>,
         checkpoint: Option<u32>,
     ) -> Result<()> {
         let mut adopted = Vec::new();
         for (slot, record) in records {
-            let (agents, record) = (record.agents.clone(), self.records.insert(slot.clone(), record));
-            adopted.push((slot.path, SavedSlot { part: slot.part, agents, record }));
+            let before = self.records.get(&slot).cloned();
+            let Some(agents) = record.as_ref().or(before.as_ref()).map(|it| it.agents.clone()) else {
+                continue;
+            };
+            self.enter(&slot, record);
+            adopted.push((slot.path, SavedSlot { part: slot.part, agents, record: before, left: None }));
         }
         if let Some(mut latest) =
             history::list(scope)?.next().transpose()?.filter(|it| Some(it.number) == checkpoint)

@@ -126,11 +126,9 @@ impl Item {
     pub(super) fn record(&self, content: &Content) -> Record {
         let target = self.target.as_ref().map(|target| target.content.digest());
         Record {
-            agents: self.agents.clone(),
-            origin: self.origin.clone(),
             target,
-            written: content.lenient_digest(),
             holds_secret: self.needs_secrets(),
+            ..Record::taken_over(self.agents.clone(), self.origin.clone(), content)
         }
     }
 
@@ -273,6 +271,11 @@ impl Plan {
             parts.into_iter().map(|(part, _)| Slot { path: path.clone(), part })
         });
         slots.filter(|slot| self.items.iter().all(|item| item.slot != *slot)).collect()
+    }
+
+    /// Whether something that ran here has stopped. A checkout that was never applied, as in CI, runs nothing.
+    pub fn awaits_approval(&self) -> bool {
+        self.ledger.applied_by_hand && !self.unapproved.is_empty()
     }
 
     pub fn counts(&self) -> BTreeMap<Class, usize> {

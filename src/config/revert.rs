@@ -1,4 +1,4 @@
-//! Gives back what earlier runs found. A revert leaves a checkpoint too, so it destroys nothing itself.
+//! Gives back what earlier runs found. What was edited since stays, and a revert leaves a checkpoint too.
 
 use std::collections::BTreeMap;
 
@@ -25,6 +25,8 @@ pub struct Outcome {
     pub undone: Vec<u32>,
     /// Each slot, and whether it holds something again.
     pub slots: Vec<(Slot, bool)>,
+    /// Edited since the run, and left alone.
+    pub kept: Vec<Slot>,
     pub faults: Vec<Error>,
 }
 
@@ -34,6 +36,7 @@ pub fn revert(
     scope: &Scope,
     agents: &[&str],
     reach: Reach,
+    force: bool,
     dry_run: bool,
 ) -> Result<Outcome> {
     let _lock = (!dry_run).then(|| scope.lock()).transpose()?;
@@ -52,13 +55,20 @@ pub fn revert(
         }
         undo.add(scope, &checkpoint, is_chosen)?;
     }
-    let Undo { changes, mut transaction, adopted } = undo;
+    let Undo { changes, mut transaction, mut adopted, left } = undo;
     let mut links = Links::new(scope);
     for (slot, change) in changes {
         let is_source = slot.path.starts_with(&scope.tree);
         match links.destination(&slot.path) {
             Ok(now) if now.as_ref().map_or(is_source, |now| now.path == slot.path) => {
-                transaction.changes.push(change)
+                let is_edit = |found: u64| {
+                    ![left[&slot], change.content.as_ref().map(Content::lenient_digest)]
+                        .contains(&Some(found))
+                };
+                match read(&slot) {
+                    Ok(Some(found)) if !force && is_edit(found.lenient_digest()) => outcome.kept.push(slot),
+                    _ => transaction.changes.push(change),
+                }
             }
             _ => {
                 outcome.faults.push(Error::new("it has become a link").at(slot.path).hint("remove the link"))
@@ -69,19 +79,24 @@ pub fn revert(
         transaction.changes.iter().map(|change| (change.slot.clone(), change.content.is_some())).collect();
     if !dry_run && !transaction.changes.is_empty() {
         let mut ledger = Ledger::load(scope)?;
-        for (slot, record) in adopted {
-            transaction
-                .changes
-                .iter_mut()
-                .filter(|change| change.slot == slot)
-                .for_each(|change| change.record = record.clone());
-            ledger.enter(&slot, record);
+        for change in &mut transaction.changes {
+            if let Some(record) = adopted.remove(&change.slot) {
+                change.record = record;
+            }
         }
         let receipt = transaction.commit(scope, &mut ledger, machine.now, "revert")?;
+        ledger.adopt(scope, adopted.into_iter().collect(), receipt.checkpoint)?;
         outcome.slots.retain(|(slot, _)| !receipt.failed(&slot.path));
         outcome.faults.extend(receipt.faults);
     }
     Ok(outcome)
+}
+
+fn read(slot: &Slot) -> Result<Option<Content>> {
+    Ok(match &slot.part {
+        Part::Whole => Blob::read(&slot.path)?.map(Content::File),
+        part => Document::read(&slot.path)?.get(part).map(Content::Value),
+    })
 }
 
 #[derive(Default)]
@@ -90,6 +105,8 @@ struct Undo {
     transaction: Transaction,
     /// The records that slots had before they were adopted.
     adopted: BTreeMap<Slot, Option<Record>>,
+    /// What the newest of the runs left in each slot.
+    left: BTreeMap<Slot, Option<u64>>,
 }
 
 impl Undo {
@@ -120,13 +137,14 @@ impl Undo {
                     .restorations
                     .insert(file.path.clone(), Restoration { expected, blob: before.clone(), scaffold });
             }
-            for SavedSlot { part, agents, record } in file.slots.iter().filter(|slot| is_chosen(slot)) {
+            for SavedSlot { part, agents, record, left } in file.slots.iter().filter(|slot| is_chosen(slot)) {
                 let content = match &document {
                     Some(document) => document.get(part).map(Content::Value),
                     None => before.clone().map(Content::File),
                 };
                 let slot = Slot { path: file.path.clone(), part: part.clone() };
                 self.adopted.remove(&slot);
+                self.left.entry(slot.clone()).or_insert(*left);
                 self.changes.insert(
                     slot.clone(),
                     Change { slot, agents: agents.clone(), content, record: record.clone() },

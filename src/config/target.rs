@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::form::Form;
-use super::launch::Grant;
+use super::form::{Form, Meaning};
+use super::launch::{Definition, Grant};
 use super::slot::{Content, Origin, Slot};
 
 /// What one slot should hold.
@@ -49,6 +49,18 @@ impl Target {
             plugin: None,
             grant: None,
             needs_secrets: false,
+        }
+    }
+
+    /// What the agent itself will start or connect to, for a person to approve.
+    pub(super) fn starts(&self) -> Option<String> {
+        match self.form.read(&self.origin, &self.content).ok().filter(|_| self.grant.is_none())? {
+            Meaning::Server(server) if server.command.is_empty() => {
+                Some(format!("connect to {}", server.url))
+            }
+            Meaning::Server(server) => Some(Definition::of_server(&server).describe()),
+            Meaning::Hook(hook) => Some(format!("run {}", hook.command)),
+            _ => None,
         }
     }
 }

@@ -169,10 +169,11 @@ impl Edit<'_> {
     }
 
     fn saved(&self, ledger: &Ledger) -> Saved {
-        let slots = self.changes.iter().map(|Change { slot, agents, .. }| SavedSlot {
+        let slots = self.changes.iter().map(|Change { slot, agents, content, .. }| SavedSlot {
             part: slot.part.clone(),
             agents: agents.clone(),
             record: ledger.records.get(slot).cloned(),
+            left: content.as_ref().map(Content::lenient_digest),
         });
         let (before, after) =
             (self.before.as_ref().map(|blob| blob.mode), self.after.as_ref().map(Blob::digest));

@@ -1,7 +1,7 @@
 //! One encrypted file.
 #![expect(deprecated, reason = "agentsync and the `age` of most systems know only X25519 keys")]
 
-use std::io::{Read, Write};
+use std::io::{BufRead, Read, Write};
 use std::path::{Path, PathBuf};
 
 use age::armor::ArmoredReader;
@@ -9,7 +9,7 @@ use age::x25519::{Identity, Recipient};
 use age::{DecryptError, Decryptor, Encryptor};
 use serde::{Deserialize, Serialize};
 
-use super::{Contents, identity};
+use super::{Contents, identity, tree};
 use crate::error::{Context, Error, Result};
 use crate::files::{self, Access, Stamp};
 use crate::machine::Machine;
@@ -37,9 +37,8 @@ impl AgeFile {
         decrypt(&sealed, &identities).at(&self.path)?.ok_or_else(|| {
             Error::new(format!("the identity {} does not open it", path.display())).at(&self.path).hint(
                 format!(
-                    "correct `identity_file`, or have someone who can open it add {} to `recipients` and run \
-                 `ridealong config secret rekey`",
-                    identities[0].to_public()
+                    "correct `identity_file`, or have someone who can open it add {} to `recipients` and run {}",
+identities[0].to_public(), self.command(machine, "rekey")
                 ),
             )
         })
@@ -54,6 +53,25 @@ impl AgeFile {
         Contents::parse(&text.unwrap_or_default()).at(&self.path)
     }
 
+    /// How many keys it was encrypted to. Its header does not say which.
+    pub fn reader_count(&self) -> Option<usize> {
+        let sealed = self.sealed().ok()??;
+        let lines = ArmoredReader::new(&sealed[..]).lines().map_while(Result::ok);
+        Some(
+            lines
+                .take_while(|line| !line.starts_with("---"))
+                .filter(|line| line.starts_with("-> X25519 "))
+                .count(),
+        )
+    }
+
+    /// A `secret` command for this vault, to put in a hint.
+    pub(super) fn command(&self, machine: &Machine, words: &str) -> String {
+        let is_projects =
+            self.path.ancestors().any(|it| it.ends_with(tree::FOLDER) && it != tree::users(machine));
+        format!("`ridealong config secret {words} --scope {}`", if is_projects { "project" } else { "user" })
+    }
+
     /// Refuses a list with which the writer could not open the file again.
     pub fn readers<'a>(
         &self,
@@ -63,7 +81,7 @@ impl AgeFile {
         let parse = |(text, number): (&str, usize)| {
             text.parse::<Recipient>().map_err(|_| {
                 Error::new(format!("recipient {number} under [secrets] is not an X25519 age key"))
-                    .hint("use the `age1…` key that `ridealong config secret init` prints")
+                    .hint(format!("use the `age1…` key that {} prints", self.command(machine, "init")))
             })
         };
         let recipients = recipients.zip(1..).map(parse).collect::<Result<Vec<_>>>()?;
@@ -96,7 +114,7 @@ impl AgeFile {
         let Some(path) = &self.identity else {
             return Err(Error::new("no `identity_file` is set to open it with")
                 .at(&self.path)
-                .hint("run `ridealong config secret init`"));
+                .hint(format!("run {}", self.command(machine, "init"))));
         };
         identity::check_private(machine, path)?;
         match identity::read(path)? {

@@ -45,7 +45,8 @@ impl Contents {
                 },
                 _ => "is not a string in quotes",
             };
-            return Err(Error::new(format!("{key} {cause}")).hint("run `ridealong config secret edit`"));
+            return Err(Error::new(format!("{key} {cause}"))
+                .hint("correct it with `secret edit`, in this vault's scope"));
         }
         Ok(())
     }
@@ -75,7 +76,7 @@ impl Contents {
             (Some((path, _)), _) => path.iter().map(String::as_str).collect(),
             (None, None) => {
                 return Err(Error::new(format!("there is no secret {key}"))
-                    .hint("run `ridealong config secret list`"));
+                    .hint("`secret list`, in the same scope, shows the keys"));
             }
             (None, Some(_)) => match self.entries.keys().find(|it| holds(it, key) || holds(key, it)) {
                 Some(other) => {

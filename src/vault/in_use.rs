@@ -29,7 +29,9 @@ fn path(machine: &Machine) -> PathBuf {
 /// By the project's root. The user's is empty, and so lies above every repository.
 fn load(path: &Path) -> Result<BTreeMap<PathBuf, Use>> {
     let Some(text) = files::read_text(path)? else { return Ok(BTreeMap::new()) };
-    serde_json::from_str(&text).at(path).hint("delete it, then run `ridealong config apply`")
+    serde_json::from_str(&text)
+        .at(path)
+        .hint("delete it, then run `ridealong config apply` with its `--scope`")
 }
 
 pub fn note(

@@ -59,11 +59,10 @@ impl<'a> Vault<'a> {
     }
 
     fn missing(&self, key: &str) -> Error {
-        let set = format!("`ridealong config secret set {key}`");
         Error::new(format!("there is no secret {key}")).hint(match self.stores.first() {
-            None => format!("run `ridealong config secret init`, then {set}"),
+            None => format!("run `ridealong config secret init --scope user`, then `ridealong config secret set {key} --scope user`"),
             Some((Store::Env, _)) => format!("set the variable {key}"),
-            Some((Store::Age(_), _)) => format!("run {set}"),
+            Some((Store::Age(file), _)) => format!("run {}", file.command(self.machine, &format!("set {key}"))),
         })
     }
 }

@@ -10,7 +10,7 @@ use crate::config::apply::{self, Action, Options, Outcome, Summary};
 use crate::config::capture::tokens::Tokens;
 use crate::config::plugins::switches::StillOn;
 use crate::config::render::{Loss, Skip};
-use crate::config::{Checked, Kind, Scope, Source, launch};
+use crate::config::{Blob, Checked, Content, Kind, Scope, Source, launch};
 use crate::error::Error;
 use crate::words::count;
 
@@ -50,11 +50,15 @@ pub fn apply_and_report(scope: &Scope, options: Options, as_json: bool, context:
             "steps": steps, "coverage": summary.coverage, "skips": summary.skips, "plugins": summary.plugins,
             "still_on": summary.still_on, "approved": approved, "checkpoint": checkpoint,
         }));
-    } else if !outcome.approved.is_empty() {
+    } else if outcome.approved.len() + outcome.starts.len() > 0 {
         let source = Source::default();
         let tokens = Tokens::new(context.machine, scope, &source)?;
         outcome.approved.iter().for_each(|news| ui.line(diff::definition(&tokens, news)));
-        if context.machine.which(launch::PROGRAM).is_none() {
+        for (origin, text) in &outcome.starts {
+            let text = tokens.mask(&Content::File(Blob::new(text.trim_end().to_owned())));
+            ui.line(format!("{origin} will {}", text.replace('\n', "\n  ")));
+        }
+        if !outcome.approved.is_empty() && context.machine.which(launch::PROGRAM).is_none() {
             let warning = Error::new("agents will not find ridealong, which is not on PATH");
             ui.warning(
                 &warning.hint(format!("link {} into a folder of PATH", context.machine.program.display())),

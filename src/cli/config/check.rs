@@ -64,7 +64,7 @@ pub fn doctor(args: &Args, context: &Context) -> Checked<()> {
             ));
         }
         context.report(&health.faults);
-        health.unset_variables.iter().for_each(|unset| ui.warning(unset));
+        health.unset_variables.iter().chain(&health.rekey).for_each(|warning| ui.warning(warning));
         report.insert(scope.name().into(), json!(health));
     }
     if args.json {

@@ -64,7 +64,7 @@ pub fn run(args: &Args, context: &Context) -> Checked<bool> {
         items.iter().for_each(|item| context.ui.line(unified(&scope, &tokens, item)));
     }
     context.report(&plan.faults);
-    Ok(args.exit_code && !items.is_empty())
+    Ok(args.exit_code && (!items.is_empty() || plan.awaits_approval() && !news.is_empty()))
 }
 
 fn hunk<'a>(tokens: &Tokens, item: &'a Item) -> Hunk<'a> {

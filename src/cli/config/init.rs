@@ -33,7 +33,7 @@ pub fn run(args: &Args, context: &Context) -> Result<()> {
                 .hint("a project's tree comes with its repository"));
         }
         _ if args.dry.dry_run => {
-            return scaffold::check_vacant(&scope)
+            return scaffold::check(&scope, args.url.is_some())
                 .map(|()| ui.line(format!("would create {}", scope.tree.display())));
         }
         (Some(url), Level::User) => scaffold::clone(machine, &scope, url)?,

@@ -59,6 +59,7 @@ pub fn run(args: &Args, context: &Context) -> Checked<()> {
         ui.line(format!("{verb:<11}{} ({})", label(&scope, &item.slot), item.class.name()));
     }
     context.announce(&outcome.replaced);
+    outcome.warnings.iter().for_each(|warning| ui.warning(warning));
     context.report(&outcome.faults);
     if !args.dry.dry_run && outcome.settled.iter().any(|(_, choice)| *choice == Choice::WriteBack) {
         ui.note(format!("Next: {} passes the edits on to the other agents.", scope.command("apply")));

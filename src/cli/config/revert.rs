@@ -22,6 +22,9 @@ pub struct Args {
     /// Undo every run after this checkpoint; 0 is before the first, and `HEAD~2` is two runs back
     #[arg(long, value_name = "CHECKPOINT")]
     to: Option<String>,
+    /// Overwrite what was edited since, too; another `revert` brings it back
+    #[arg(long, short)]
+    force: bool,
     /// List the checkpoints
     #[arg(long)]
     list: bool,
@@ -46,18 +49,27 @@ pub fn run(args: &Args, context: &Context) -> Result<()> {
         Some((number, None)) => number.parse().map(Reach::After),
     };
     let reach = reach.map_err(|_| Error::new("`--to` takes a checkpoint's number").hint(&see_list))?;
-    let outcome = revert::revert(context.machine, &scope, &agents, reach, args.dry.dry_run)?;
-    if outcome.undone.is_empty() {
+    let outcome = revert::revert(context.machine, &scope, &agents, reach, args.force, args.dry.dry_run)?;
+    let Some(oldest) = outcome.undone.last() else {
         return Err(Error::new("there is nothing to revert").hint(see_list));
-    }
+    };
     for (slot, is_restored) in &outcome.slots {
         ui.line(format!("{:<8}{}", if *is_restored { "restore" } else { "remove" }, label(&scope, slot)));
     }
-    ui.line(format!(
-        "{} {}",
-        if args.dry.dry_run { "would revert" } else { "reverted" },
-        count(outcome.undone.len(), "run")
-    ));
+    if !outcome.slots.is_empty() {
+        let verb = if args.dry.dry_run { "would revert" } else { "reverted" };
+        ui.line(format!("{verb} {}", count(outcome.undone.len(), "run")));
+        (!args.dry.dry_run).then(|| ui.note(format!("Another {} undoes this one.", scope.command("revert"))));
+    }
+    if !outcome.kept.is_empty() {
+        let kept: String = outcome.kept.iter().map(|slot| format!("\n  {}", label(&scope, slot))).collect();
+        let only = if agents.is_empty() { String::new() } else { format!(" --agents {}", agents.join(",")) };
+        let force = scope.command(&format!("revert --to {} --force{only}", oldest.saturating_sub(1)));
+        ui.error(
+            &Error::new(format!("left alone what was edited since:{kept}"))
+                .hint(format!("{force} overwrites the edits")),
+        );
+    }
     context.report(&outcome.faults);
     Ok(())
 }

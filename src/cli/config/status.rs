@@ -6,7 +6,7 @@ use serde_json::json;
 use super::{AgentFilter, Context, apply, label};
 use crate::config::overlay::{self, Effect, Layer};
 use crate::config::plan::Item;
-use crate::config::{Checked, Class, Plan, Scope, Source};
+use crate::config::{Checked, Class, Plan, Scope, Source, health};
 
 /// Compare each destination with the source
 #[derive(clap::Args)]
@@ -55,8 +55,9 @@ pub fn run(args: &Args, context: &Context) -> Checked<bool> {
     } else {
         print(context, &scope, &plan, &layers);
     }
+    health::rekey(context.machine, &scope).iter().for_each(|due| context.ui.warning(due));
     context.report(&plan.faults);
-    Ok(args.exit_code && plan.items.iter().any(Item::needs_attention))
+    Ok(args.exit_code && (plan.awaits_approval() || plan.items.iter().any(Item::needs_attention)))
 }
 
 /// A mistake in the user's tree hides the overlay, and stops nothing.

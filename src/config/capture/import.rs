@@ -38,7 +38,7 @@ pub struct Outcome {
     pub imported: Vec<Imported>,
     pub unchanged: usize,
     pub replaced: Vec<Replaced>,
-    /// What stays the agent's own, and why.
+    /// What stays the agent's own or needs a look, and why.
     pub left: Vec<Error>,
     pub faults: Vec<Error>,
 }
@@ -97,7 +97,12 @@ fn components(machine: &Machine, scope: &Scope, selector: &Selector, dry_run: bo
             refuse_twin(&known, &imported, origin)?;
             group.iter().filter(is_news).try_for_each(|native| {
                 let target = rendered.get(&native.slot).map(|target| &target.content);
-                capture.take(native, target).map_err(|error| error.at(&native.slot.path))
+                // To name one component is to choose this agent's version of it.
+                let taken = match selector.name {
+                    Some(_) => capture.replace(native, target),
+                    None => capture.take(native, target, ledger.records.get(&native.slot)),
+                };
+                taken.map_err(|error| error.at(&native.slot.path))
             })
         });
         match taken {
@@ -115,6 +120,7 @@ fn components(machine: &Machine, scope: &Scope, selector: &Selector, dry_run: bo
     }
     let entry = |(origin, file)| Imported { updated: known.contains_key(&origin), origin, file };
     outcome.imported = imported.into_iter().map(entry).collect();
+    outcome.left.append(&mut capture.doubled);
     outcome.replaced = std::mem::take(&mut capture.tokens.replaced);
     if !dry_run && !owned.is_empty() {
         let transaction =
@@ -168,9 +174,12 @@ fn adopt(
     {
         let agents = ledger.records.get(&native.slot).map_or(&native.agents, |record| &record.agents).clone();
         let holds_secret = ledger.records.get(&native.slot).is_some_and(|record| record.holds_secret);
-        let record =
-            Record { holds_secret, ..Record::taken_over(agents, native.origin.clone(), &native.content) };
-        adopted.push((native.slot.clone(), record));
+        let record = Record {
+            holds_secret,
+            source: super::digest_of(&native.file),
+            ..Record::taken_over(agents, native.origin.clone(), &native.content)
+        };
+        adopted.push((native.slot.clone(), Some(record)));
     }
     Ok(ledger.adopt(scope, adopted, checkpoint)?)
 }

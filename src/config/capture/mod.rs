@@ -14,6 +14,7 @@ use serde_json::Value;
 
 use super::document::Document;
 use super::form::{Form, Meaning};
+use super::ledger::Record;
 use super::render::Target;
 use super::slot::{Blob, Content, Kind, Origin, Slot};
 use super::source::{self, Entry, Walk, memory};
@@ -23,6 +24,7 @@ use crate::agents::config::hook::Hook;
 use crate::agents::config::language;
 use crate::agents::config::server::Server;
 use crate::error::{Context, Error, Result};
+use crate::files;
 use crate::files::front_matter::Page;
 use crate::machine::Machine;
 use tokens::Tokens;
@@ -34,15 +36,47 @@ struct Capture<'a> {
     tokens: Tokens<'a>,
     /// `None` removes the file.
     files: BTreeMap<PathBuf, Option<Blob>>,
+    /// One for each file in which two versions of a passage now stand.
+    doubled: Vec<Error>,
 }
 
 impl<'a> Capture<'a> {
     fn new(machine: &'a Machine, scope: &'a Scope, source: &'a Source) -> Result<Self> {
-        Ok(Self { scope, source, tokens: Tokens::new(machine, scope, source)?, files: BTreeMap::new() })
+        Ok(Self {
+            scope,
+            source,
+            tokens: Tokens::new(machine, scope, source)?,
+            files: BTreeMap::new(),
+            doubled: Vec::new(),
+        })
     }
 
-    /// Takes what `native` holds into its source file. `rendered` is what the source now gives for that slot.
-    fn take(&mut self, native: &Target, rendered: Option<&Content>) -> Result<()> {
+    /// Takes what `native` holds into its source file, and gives up nothing that the source has gained since
+    /// `record`. `rendered` is what the source now gives for that slot.
+    fn take(&mut self, native: &Target, rendered: Option<&Content>, record: Option<&Record>) -> Result<()> {
+        let Target { origin, file, agents, .. } = native;
+        if origin.kind == Kind::Memory {
+            let then = record.and_then(|record| record.text.clone()).unwrap_or_default();
+            return self.memory(native, rendered, Some(&Content::File(Blob::new(then))));
+        }
+        self.replace(native, rendered)?;
+        let is_added = !file.exists() || origin.kind == Kind::Hook && rendered.is_none();
+        let has_seen_source = |record: &Record| match record.target {
+            Some(then) => rendered.map(Content::digest) == Some(then),
+            None => record.source == digest_of(file),
+        };
+        if is_added || !self.files.contains_key(file) || record.is_some_and(has_seen_source) {
+            return Ok(());
+        }
+        let import =
+            self.scope.command(&format!("import {}:{}:{}", agents[0], origin.kind.name(), origin.name));
+        let hint =
+            format!("bring the two together in {}, or replace that with {import}", self.scope.show(file));
+        Err(Error::new("the source has a version of its own, which would be lost").hint(hint))
+    }
+
+    /// Makes the source say what `native` says.
+    fn replace(&mut self, native: &Target, rendered: Option<&Content>) -> Result<()> {
         let Target { origin, form, file, content, .. } = native;
         source::check_name(&origin.name)?;
         let base = rendered.and_then(|content| form.read(origin, content).ok());
@@ -53,10 +87,7 @@ impl<'a> Capture<'a> {
             (Meaning::Hook(theirs), _) => self.hook(native, None, theirs),
             (Meaning::Page(theirs), Some(Meaning::Page(base))) => self.page(native, Some(base), theirs),
             (Meaning::Page(theirs), _) => self.page(native, None, theirs),
-            (Meaning::Memory(theirs), Some(Meaning::Memory(base))) => {
-                self.memory(native, Some(base), &theirs)
-            }
-            (Meaning::Memory(theirs), _) => self.memory(native, None, &theirs),
+            (Meaning::Memory(_), _) => self.memory(native, rendered, None),
             (Meaning::Asset(_), _) => {
                 let Content::File(blob) = content else { return Ok(()) };
                 self.tokens.refuse(&String::from_utf8_lossy(&blob.bytes))?;
@@ -156,18 +187,37 @@ impl<'a> Capture<'a> {
         self.stage_text(&native.file, new.text()?)
     }
 
-    fn memory(
-        &mut self,
-        native: &Target,
-        base: Option<memory::Rendered>,
-        theirs: &memory::Rendered,
-    ) -> Result<()> {
-        let (base, theirs) =
-            (base.and_then(|base| base.collapse().ok()).unwrap_or_default(), theirs.collapse()?);
-        let fragments = native.file.with_file_name(memory::FRAGMENTS);
-        for (name, text) in theirs.into_iter().filter(|(name, text)| base.get(name) != Some(text)) {
+    /// Merges with the source if there is a `base`, which is what the agent's file held before.
+    fn memory(&mut self, native: &Target, rendered: Option<&Content>, base: Option<&Content>) -> Result<()> {
+        let pages = |content: &Content| match native.form.read(&native.origin, content)? {
+            Meaning::Memory(memory) => memory.collapse(),
+            _ => Ok(BTreeMap::new()),
+        };
+        let [rendered, base] =
+            [rendered, base].map(|content| content.map(|it| pages(it).unwrap_or_default()));
+        let (rendered, fragments) =
+            (rendered.unwrap_or_default(), native.file.with_file_name(memory::FRAGMENTS));
+        for (name, mut text) in
+            pages(&native.content)?.into_iter().filter(|(name, text)| rendered.get(name) != Some(text))
+        {
             let file =
                 if name.is_empty() { native.file.clone() } else { memory::fragment(&fragments, &name)? };
+            Walk::new(&self.scope.tree).confine(&file)?;
+            let ours =
+                rendered.get(&name).cloned().map_or_else(|| files::read_text(&file), |it| Ok(Some(it)))?;
+            if let (Some(ours), Some(base)) = (ours, &base) {
+                let (merged, is_doubled) =
+                    merge::lines(&files::with_lf(&ours), base.get(&name).map_or("", |it| it), &text);
+                if merged == ours {
+                    continue;
+                }
+                let cause =
+                    format!("it keeps both its own text and that of {}", self.scope.show(&native.slot.path));
+                self.doubled.extend(
+                    is_doubled.then(|| Error::new(cause).at(&file).hint("remove what you do not want")),
+                );
+                text = merged;
+            }
             self.stage_text(&file, text)?;
         }
         Ok(())
@@ -203,10 +253,11 @@ impl<'a> Capture<'a> {
 
     /// Runs `work`, and forgets all that it staged if it fails.
     fn all_or_nothing(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        let (files, replaced) = (self.files.clone(), self.tokens.replaced.len());
+        let (files, replaced, doubled) = (self.files.clone(), self.tokens.replaced.len(), self.doubled.len());
         work(self).inspect_err(|_| {
             self.files = files;
             self.tokens.replaced.truncate(replaced);
+            self.doubled.truncate(doubled);
         })
     }
 
@@ -222,6 +273,10 @@ impl<'a> Capture<'a> {
         };
         self.files.iter().map(change).collect()
     }
+}
+
+fn digest_of(file: &Path) -> Option<u64> {
+    Some(Content::File(Blob::read(file).ok()??).lenient_digest())
 }
 
 /// A plugin's files are pinned, and no part of the source.

@@ -1,10 +1,12 @@
 //! Settles each hand edit as the person decides.
 
+use std::path::PathBuf;
+
 use super::Capture;
 use super::tokens::Replaced;
 use crate::config::form::Meaning;
 use crate::config::ledger::{Ledger, Record};
-use crate::config::plan::{Item, Plan};
+use crate::config::plan::{Class, Item, Plan};
 use crate::config::render::Target;
 use crate::config::slot::{Kind, Slot};
 use crate::config::transaction::Transaction;
@@ -27,6 +29,7 @@ pub enum Choice {
 pub struct Outcome {
     pub settled: Vec<(Slot, Choice)>,
     pub replaced: Vec<Replaced>,
+    pub warnings: Vec<Error>,
     pub faults: Vec<Error>,
 }
 
@@ -56,17 +59,15 @@ pub fn settle(
             (Choice::Ignore, None) => drop(ledger.records.remove(&item.slot)),
             (Choice::Ignore, Some(_)) => drop(ledger.ignored.insert(item.slot.clone())),
             (Choice::WriteBack, Some(target)) => {
-                if let Err(error) = capture.all_or_nothing(|capture| write_back(capture, item, target)) {
+                if let Err(error) = capture.all_or_nothing(|capture| {
+                    write_back(capture, item, target, ledger.records.get(&item.slot))
+                }) {
                     let cause = format!("{} was not written back: {}", item.origin, error.cause);
                     outcome.faults.push(Error { cause, ..error }.at(&item.slot.path));
                     continue;
                 }
                 agents.extend(item.agents.iter().cloned());
-                adopted.extend(
-                    item.found
-                        .iter()
-                        .map(|found| (item.slot.clone(), Record { target: None, ..item.record(found) })),
-                );
+                adopted.extend(item.found.iter().map(|found| (item, found, &target.file)));
             }
         }
         outcome.settled.push((item.slot.clone(), choice));
@@ -80,16 +81,22 @@ pub fn settle(
             "reconcile",
         )?;
         if !capture.files.keys().any(|file| receipt.failed(file)) {
-            ledger.adopt(scope, adopted, receipt.checkpoint)?;
+            let record = |(item, found, file): (&Item, _, &PathBuf)| {
+                (
+                    item.slot.clone(),
+                    Some(Record { target: None, source: super::digest_of(file), ..item.record(found) }),
+                )
+            };
+            ledger.adopt(scope, adopted.into_iter().map(record).collect(), receipt.checkpoint)?;
         }
         outcome.settled.retain(|(slot, _)| !receipt.failed(&slot.path));
         outcome.faults.extend(receipt.faults);
     }
-    outcome.replaced = capture.tokens.replaced;
+    (outcome.replaced, outcome.warnings) = (capture.tokens.replaced, capture.doubled);
     Ok(outcome)
 }
 
-fn write_back(capture: &mut Capture, item: &Item, target: &Target) -> Result<()> {
+fn write_back(capture: &mut Capture, item: &Item, target: &Target, record: Option<&Record>) -> Result<()> {
     super::refuse_plugins(capture.scope, target)?;
     let Some(found) = &item.found else {
         if item.origin.kind == Kind::Hook {
@@ -97,6 +104,10 @@ fn write_back(capture: &mut Capture, item: &Item, target: &Target) -> Result<()>
             let hint =
                 format!("edit {}, or take the new command with {import}", capture.scope.show(&target.file));
             return Err(Error::new("it was removed, or its command was changed").hint(hint));
+        }
+        if item.class == Class::Conflict {
+            let hint = format!("delete {} yourself if you mean it", capture.scope.show(&target.file));
+            return Err(Error::new("it was removed, but its source has changed since").hint(hint));
         }
         return capture.stage(&target.file, None);
     };
@@ -110,5 +121,5 @@ fn write_back(capture: &mut Capture, item: &Item, target: &Target) -> Result<()>
             Error::new("its fragment markers are gone").hint(format!("{import} takes it as one page"))
         );
     }
-    capture.take(&Target { content: found.clone(), ..target.clone() }, Some(&target.content))
+    capture.take(&Target { content: found.clone(), ..target.clone() }, Some(&target.content), record)
 }

@@ -55,6 +55,16 @@ impl Definition {
         Self { words: vec!["sh".into(), "-c".into(), variables::for_shell(&script)], env }
     }
 
+    /// A line for the command and one for each variable.
+    pub(super) fn describe(&self) -> String {
+        let quoted = |word: &String| shlex::try_quote(word).map_or_else(|_| word.clone(), Into::into);
+        let mut text = format!("run {}\n", self.words.iter().map(quoted).collect::<Vec<_>>().join(" "));
+        for (name, value) in &self.env {
+            let _ = writeln!(text, "env {name}={value}");
+        }
+        text
+    }
+
     fn names(&self, syntax: Syntax) -> impl Iterator<Item = &str> {
         self.words
             .iter()
@@ -111,12 +121,7 @@ impl Grant {
 
     /// For a person to approve: a line for the command, each variable and each vault.
     pub fn describe(&self) -> String {
-        let quoted = |word: &String| shlex::try_quote(word).map_or_else(|_| word.clone(), Into::into);
-        let mut text =
-            format!("run {}\n", self.definition.words.iter().map(quoted).collect::<Vec<_>>().join(" "));
-        for (name, value) in &self.definition.env {
-            let _ = writeln!(text, "env {name}={value}");
-        }
+        let mut text = self.definition.describe();
         for store in &self.stores {
             let _ = match store {
                 Store::Age(file) => writeln!(text, "secrets from {}", file.path.display()),
@@ -151,7 +156,10 @@ impl Grants {
 
     pub(super) fn load(path: &Path) -> Result<Self> {
         let Some(text) = files::read_text(path)? else { return Ok(Self::default()) };
-        serde_json::from_str(&text).map(Self).at(path).hint("delete it, then run `ridealong config apply`")
+        serde_json::from_str(&text)
+            .map(Self)
+            .at(path)
+            .hint("delete it, then run `ridealong config apply` with its `--scope`")
     }
 
     pub(super) fn news<'a>(&self, wanted: impl Iterator<Item = &'a Grant>) -> Vec<News> {

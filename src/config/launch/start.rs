@@ -11,8 +11,8 @@ use crate::error::{Error, Result};
 use crate::machine::Machine;
 use crate::vault::{Store, Vault};
 
-/// The program that a rendered call stands for, ready to run.
-pub fn command(machine: &Machine, level: Level, name: &str, digest: &str) -> Result<Command> {
+/// The program that a rendered call stands for, ready to run, and its name with no secret in it.
+pub fn command(machine: &Machine, level: Level, name: &str, digest: &str) -> Result<(Command, String)> {
     let apply =
         format!("run `ridealong config apply --scope {}`, which shows what it would start", level.name());
     let roots = machine.cwd.ancestors().filter(|root| root.join(FOLDER).is_dir());
@@ -27,7 +27,9 @@ pub fn command(machine: &Machine, level: Level, name: &str, digest: &str) -> Res
     for root in roots {
         let Grants(grants) = Grants::load(&Grants::path(machine, level, root))?;
         match grants.iter().find(|grant| grant.digest == digest) {
-            Some(grant) if grant.stands() => return grant.command(machine),
+            Some(grant) if grant.stands() => {
+                return Ok((grant.command(machine, root)?, grant.definition.words[0].clone()));
+            }
             Some(grant) => {
                 let error = Error::new(format!("{} has changed since you applied it", grant.origin));
                 return Err(Error { file: grant.file.clone(), ..error.hint(apply) });
@@ -39,7 +41,7 @@ pub fn command(machine: &Machine, level: Level, name: &str, digest: &str) -> Res
 }
 
 impl Grant {
-    fn command(&self, machine: &Machine) -> Result<Command> {
+    fn command(&self, machine: &Machine, root: &Path) -> Result<Command> {
         let vault = Vault::new(machine, &self.stores);
         // Some agents pass a reference to an unset variable on as it is.
         let variable = |name: &str| {
@@ -68,6 +70,13 @@ impl Grant {
         let found = cfg!(windows).then(|| machine.which(program)).flatten();
         let mut command = Command::new(found.unwrap_or_else(|| program.into()));
         command.args(arguments);
+        // A project writes paths from its root, and an agent may have been started in a subfolder.
+        let is_roots = |word: &String| {
+            word.contains('/') && !machine.cwd.join(word).exists() && root.join(word).exists()
+        };
+        if words.iter().any(is_roots) {
+            command.current_dir(root);
+        }
         for (name, value) in &self.definition.env {
             command.env(name, resolve(value)?);
         }

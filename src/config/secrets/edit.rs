@@ -56,6 +56,12 @@ impl<'a> Own<'a> {
         self.file.open(self.machine)
     }
 
+    /// Whether people have been added or taken off since it was encrypted, and this person can mend that.
+    pub fn is_due_for_rekey(&self) -> bool {
+        self.file.reader_count().is_some_and(|count| count != self.settings.recipients().count())
+            && self.open().is_ok()
+    }
+
     /// Encrypts what `change` makes of the plain text, to today's recipients.
     pub fn change(&self, dry_run: bool, change: impl FnOnce(&str) -> Result<Contents>) -> Result<()> {
         let _lock = (!dry_run).then(|| self.scope.lock()).transpose()?;
@@ -89,7 +95,7 @@ pub fn set_up(machine: &Machine, scope: &Scope) -> Result<SetUp> {
     let identity = users.file_in(machine, &user.tree, &users).identity.unwrap_or_default();
     let recipient = identity::ensure(machine, &identity)?;
     if !user.exists() {
-        scaffold::create(&user)?;
+        scaffold::begin(&user)?;
     }
     if is_unnamed {
         let name = DEFAULT_IDENTITY.into();

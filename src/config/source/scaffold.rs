@@ -16,7 +16,7 @@ const TEMPLATE: &str = "\
 [agents]
 ";
 
-pub fn check_vacant(scope: &Scope) -> Result<()> {
+fn check_vacant(scope: &Scope) -> Result<()> {
     if files::list(&scope.tree)?.iter().all(|entry| entry.file_name() == STATE) {
         return Ok(());
     }
@@ -25,8 +25,24 @@ pub fn check_vacant(scope: &Scope) -> Result<()> {
         .hint("use the tree as it is, or move it away"))
 }
 
+/// Refuses a tree that has files, unless a command that needed the user's has only begun it: that has no `[agents]`.
+pub fn check(scope: &Scope, is_clone: bool) -> Result<()> {
+    let manifest =
+        files::read_text(&scope.tree.join(MANIFEST))?.and_then(|text| text.parse::<toml::Table>().ok());
+    let is_begun = scope.level == Level::User && manifest.is_some_and(|it| !it.contains_key("agents"));
+    if is_begun && !is_clone { Ok(()) } else { check_vacant(scope) }
+}
+
 pub fn create(scope: &Scope) -> Result<()> {
-    check_vacant(scope)?;
+    check(scope, false)?;
+    begin(scope)?;
+    let manifest = scope.tree.join(MANIFEST);
+    let begun = files::read_verbatim(&manifest)?.map(|text| text + "\n").unwrap_or_default();
+    files::write(&manifest, (begun + TEMPLATE).as_bytes(), Access::Shared)
+}
+
+/// All but the manifest.
+pub fn begin(scope: &Scope) -> Result<()> {
     let users = (scope.level == Level::User).then_some("marketplaces");
     for name in Kind::ALL.map(Kind::folder).into_iter().chain(["memory/fragments", "plugins"]).chain(users) {
         fs::create_dir_all(scope.tree.join(name)).at(scope.tree.join(name))?;
@@ -35,11 +51,11 @@ pub fn create(scope: &Scope) -> Result<()> {
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut private, 0o700);
     private.recursive(true).create(scope.tree.join("secrets")).at(&scope.tree)?;
-    if scope.level == Level::User {
+    if scope.level == Level::User && !scope.tree.join(".gitignore").exists() {
         private.create(scope.tree.join(STATE)).at(&scope.tree)?;
         files::write(&scope.tree.join(".gitignore"), format!("/{STATE}/\n").as_bytes(), Access::Shared)?;
     }
-    files::write(&scope.tree.join(MANIFEST), TEMPLATE.as_bytes(), Access::Shared)
+    Ok(())
 }
 
 /// Clones beside the state, which projects may have put there already, and then moves in.

@@ -183,8 +183,8 @@ fn revert_keeps_what_changed_since_and_can_itself_be_reverted() {
     tree.config("apply");
     tree.edit(".claude.json", "\"starts\": 1", "\"starts\": 2");
     tree.write(".claude/CLAUDE.md", "Edited since.\n");
-    tree.config("revert --dry-run").says("would revert");
-    tree.config("revert --all");
+    tree.fails("revert --dry-run").says("would revert").says("edited since");
+    tree.config("revert --all --force").says("undoes this one");
     assert_eq!(tree.read(".claude.json"), "{\"starts\": 2}");
     assert!(!tree.has(".claude"));
     tree.config("revert");
@@ -353,4 +353,35 @@ fn a_projects_link_out_of_the_work_tree_is_refused_and_a_users_is_followed() {
     user.link(".claude/settings.json", "../dotfiles/settings.json");
     user.config("apply");
     assert!(user.read("dotfiles/settings.json").contains("make lint"));
+}
+
+#[test]
+fn revert_leaves_later_edits_alone_and_does_the_rest() {
+    let tree = Tree::project("claude");
+    tree.fill();
+    tree.config("apply");
+    tree.edit("CLAUDE.md", "Be brief.", "Later edit.");
+    tree.edit(".mcp.json", "\"serve\"", "\"mine\"");
+    tree.fails("revert").says("CLAUDE.md").says("/mcpServers/files").says("revert --to 0 --force");
+    assert!(tree.read("CLAUDE.md").contains("Later edit.") && !tree.has(".claude"));
+    let servers = &tree.json(".mcp.json")["mcpServers"];
+    assert!(servers["files"]["command"] == "mine" && servers["web"].is_null());
+    tree.config("revert --to 0 --force");
+    assert!(!tree.has("CLAUDE.md") && !tree.has(".mcp.json"));
+}
+
+#[test]
+fn apply_shows_what_it_lets_run() {
+    let tree = Tree::project("claude codex");
+    tree.fill();
+    tree.config("apply")
+        .says("hook Stop will run make lint")
+        .says("mcp web will connect to https://example.com/mcp");
+    tree.server("files", &format!("command = \"other\"\nargs = [\"--token\", \"{}\"]", super::token(1)));
+    let said = tree.config("apply").stdout;
+    assert!(
+        said.matches(" will ").count() == 1 && said.contains("mcp files will run other --token"),
+        "{said}"
+    );
+    assert!(!said.contains(&super::token(1)));
 }

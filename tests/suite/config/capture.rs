@@ -223,3 +223,71 @@ fn letters_from_a_pipe_decide_and_ignoring_lasts() {
     tree.config("apply");
     tree.config("status --exit-code").says("c.md (ignored)");
 }
+
+#[test]
+fn reverting_a_revert_owns_the_imported_files_again() {
+    let tree = Tree::project("claude");
+    tree.write("CLAUDE.md", "Mine.\n");
+    for args in ["import claude", "apply", "revert --to 0", "revert"] {
+        tree.config(args);
+    }
+    tree.source("memory/AGENTS.md", "Newer.\n");
+    assert_eq!(tree.config("status --json").json()["summary"], json!({ "pending": 1 }));
+}
+
+#[test]
+fn a_conflict_in_memory_is_merged() {
+    for take in ["reconcile --auto-writeback", "import gemini"] {
+        let tree = Tree::project("claude gemini");
+        tree.source("memory/AGENTS.md", "One.\nTwo.\nThree.\nFour.\n");
+        tree.config("apply");
+        tree.source("memory/AGENTS.md", "1.\nTwo.\nThree.\nFour.\nmine\n");
+        tree.write("GEMINI.md", tree.read("GEMINI.md").replace("Three.\n", "") + "B\n");
+        tree.config(take).says("keeps both");
+        assert_eq!(tree.read(".agentsync/memory/AGENTS.md"), "1.\nTwo.\nFour.\nmine\n\nB\n");
+        tree.config("apply");
+        tree.assert_clean();
+    }
+}
+
+#[test]
+fn a_second_agents_memory_is_added_to_the_first() {
+    for (tree, claude, codex) in [
+        (Tree::project("claude codex"), "CLAUDE.md", "AGENTS.md"),
+        (Tree::user("claude codex"), ".claude/CLAUDE.md", ".codex/AGENTS.md"),
+    ] {
+        tree.write(claude, "# Claude\n\nUse tabs.");
+        tree.write(codex, "# Codex\r\n\r\nBe brief.\r\n");
+        tree.config("import claude");
+        tree.fails("apply");
+        tree.config("import codex").says("keeps both");
+        tree.config("import codex").says("imported 0");
+        tree.config("apply");
+        for file in [claude, codex] {
+            assert!(tree.read(file).ends_with("# Claude\n\nUse tabs.\n\n# Codex\n\nBe brief.\n"), "{file}");
+        }
+    }
+}
+
+#[test]
+fn no_other_version_in_the_source_is_replaced_unless_it_is_named() {
+    let (tree, source) = (Tree::project("claude cursor"), ".agentsync/mcp/s.toml");
+    let server = |command: &str| json!({ "mcpServers": { "s": { "command": command } } }).to_string();
+    for command in ["first", "second"] {
+        tree.write(".mcp.json", server(command));
+        tree.config("import claude").says("imported 1");
+    }
+    tree.write(".cursor/mcp.json", server("cursors"));
+    tree.config("import cursor").says("import cursor:mcp:s");
+    assert!(tree.read(source).contains("second"));
+    tree.config("import cursor:mcp:s");
+    tree.write(".mcp.json", server("third"));
+    tree.config("import claude").says("would be lost");
+
+    tree.config("apply --force");
+    tree.edit(source, "cursors", "newer");
+    tree.write(".mcp.json", server("by-hand"));
+    tree.write(".cursor/mcp.json", "{}");
+    tree.fails("reconcile --auto-writeback").says("would be lost").says("source has changed since");
+    assert!(tree.read(source).contains("newer"));
+}

@@ -100,6 +100,9 @@ fn only_what_was_applied_by_hand_here_is_started() {
     bo.try_git("pull -q").success().says("left mcp orchard");
     refused(&bo, &first);
     refused(&bo, &orchard(&bo));
+    for command in ["status", "diff"] {
+        assert_eq!(bo.run(&format!("config {command} --exit-code --scope project")).code, 2);
+    }
     bo.ok("config apply --scope project").says("- run sh -c 'echo \"$KEY").says("+ run sh -c 'echo changed");
     assert_eq!(start(&bo, &orchard(&bo)).stdout, "changed bos\n");
     bo.git("checkout -q HEAD~1");
@@ -157,4 +160,18 @@ fn a_hook_gets_its_secret_as_text() {
     let fired = tree.shell(settings["hooks"]["Stop"][0]["hooks"][0]["command"].as_str().unwrap(), "payload");
     assert_eq!(fired.stdout, format!("{VALUE} \"; echo injected\npayload"));
     assert_nowhere(&tree, VALUE);
+}
+
+#[test]
+fn paths_from_the_projects_root_work_in_a_subfolder() {
+    let tree = Tree::project("claude").with_vault();
+    tree.write("srv.sh", "#!/bin/sh\necho \"$KEY\"\n");
+    tree.chmod("srv.sh", 0o755);
+    for runs in ["command = \"sh\"\nargs = [\"./srv.sh\"]", "command = \"./srv.sh\""] {
+        tree.server("orchard", &format!("{runs}\nenv = {{ KEY = \"${{secret:fruit.key}}\" }}"));
+        tree.config("apply");
+        assert_eq!(start(&tree.at("src"), &orchard(&tree)).success().stdout, format!("{VALUE}\n"));
+    }
+    tree.delete("srv.sh");
+    start(&tree.at("src"), &orchard(&tree)).says("`./srv.sh` in ").says("app/src");
 }

@@ -94,16 +94,29 @@ fn a_team_shares_a_projects_vault() {
     ada.git("push -q");
     let bo = world.machine("b").clone_remote("app");
     bo.ok("config secret init --scope project").says("secret rekey");
-    bo.run("config secret get fruit.key --scope project").says("does not open it");
+    bo.run("config secret get fruit.key --scope project")
+        .says("does not open it")
+        .says("rekey --scope project");
     bo.commit("Join");
     bo.git("push -q");
     ada.git("pull -q");
+    let rekey = "secret rekey --scope project";
+    let mentions = || {
+        ["status", "doctor", "config doctor", "config status --scope project"]
+            .map(|it| format!("{:?}", ada.run(it)).contains(rekey))
+    };
+    assert_eq!(mentions(), [true; 4]);
     ada.config("secret rekey").says("2 recipients");
+    assert_eq!(mentions(), [false; 4]);
     ada.commit("Let Bo in");
     ada.git("push -q");
     bo.git("pull -q");
     bo.ok("config secret get fruit.key --scope project").says(VALUE);
     bo.run("config secret list").says("no scope was given");
+    bo.ok("config init");
+    bo.ok("config secret set own=1 --scope user");
+    ada.server("svc", "command = \"serve\"\nenv = { KEY = \"${secret:svc.token}\" }");
+    ada.fails("apply").says("secret set svc.token --scope project");
 
     ada.edit(
         ".agentsync/agentsync.toml",
