@@ -69,6 +69,13 @@ impl Consent {
             .hint("once the clone has a remote, run `ridealong install` again"))
     }
 
+    /// Names the jobs that are off, if any is.
+    pub fn jobs_off(&self) -> Option<String> {
+        let names: Vec<_> = self.without.iter().map(|job| format!("{job:?}").to_lowercase()).collect();
+        let way_back = "`ridealong uninstall`, then `install`, turns all on";
+        (!names.is_empty()).then(|| format!("Off in this clone: {} ({way_back}).", names.join(", ")))
+    }
+
     pub fn allows(&self, job: Job) -> bool {
         !self.without.contains(&job)
     }

@@ -97,6 +97,7 @@ fn show_next_steps(repo: &Repo, machine: &Machine, installed: &Installed, ui: &U
         let titles: Vec<_> = agents.iter().map(|agent| agent.title).collect();
         ui.line(format!("\nInstalled for {}.", titles.join(", ")));
     }
+    installed.consent.jobs_off().iter().for_each(|off| ui.line(off));
     if let Some(paths) = paths_to_commit(repo, machine, &installed.report) {
         ui.line(format!("Commit these, so that other clones get them: git add {paths}"));
     }

@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::{Ui, hook};
 use crate::agents::hook_io::{Answer, Moment, Payload};
+use crate::consent::{Consent, Job};
 use crate::error::{Context, Result};
 use crate::git::Repo;
 use crate::hooks::reminder;
@@ -39,6 +40,13 @@ pub fn run(args: &Args, machine: &Machine, ui: &Ui) -> Result<ExitCode> {
     } else {
         show(&channels, ui)
     }
+    let consent = Repo::discover(&cwd).ok().flatten().and_then(|repo| Consent::load(&repo).ok()?);
+    consent
+        .iter()
+        .filter(|it| !it.allows(Job::Remind))
+        .filter_map(Consent::jobs_off)
+        .for_each(|off| ui.note(off));
+    channels.warnings.iter().for_each(|warning| ui.warning(warning));
     channels.mistakes.iter().for_each(|mistake| ui.error(mistake));
     Ok(ui.exit_code())
 }

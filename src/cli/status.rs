@@ -7,11 +7,12 @@ use super::progress::with_progress;
 use super::project::Project;
 use crate::chat::overview::{Chat, Overview};
 use crate::config::health::Health;
-use crate::consent::Job;
+use crate::consent::{Consent, Job};
 use crate::error::{Error, Result};
 use crate::hooks::failures;
 use crate::machine::Machine;
 use crate::plan::tally::Tally;
+use crate::remind::channels::Channels;
 use crate::settings::Settings;
 use crate::words::{ago, count};
 
@@ -29,6 +30,7 @@ pub struct Args {
 #[derive(Default, Serialize)]
 struct Status {
     installed: bool,
+    off: Vec<Job>,
     chats: Chats,
     config: Option<Health>,
     plans: Tally,
@@ -66,6 +68,7 @@ impl Status {
 pub fn run(args: &Args, machine: &Machine, ui: &Ui) -> Result<ExitCode> {
     let project = Project::open(machine)?;
     let mut status = Status { installed: project.consent.is_some(), ..Status::default() };
+    status.off.extend(project.consent.iter().flat_map(|consent| &consent.without));
     if !status.installed {
         status.todo("not installed in this clone".to_owned(), "ridealong install");
     }
@@ -91,6 +94,9 @@ pub fn run(args: &Args, machine: &Machine, ui: &Ui) -> Result<ExitCode> {
             "ridealong sync --commit",
         );
     }
+    if !status.off.contains(&Job::Remind) {
+        status.failed.extend(Channels::load(machine, project.repo.root()).mistakes);
+    }
     let mut known = status.failed.clone();
     for failure in failures::list(&project.repo)? {
         for error in failure.errors {
@@ -105,6 +111,7 @@ pub fn run(args: &Args, machine: &Machine, ui: &Ui) -> Result<ExitCode> {
     if args.json {
         ui.json(&status)
     } else {
+        project.consent.iter().filter_map(Consent::jobs_off).for_each(|off| ui.line(off));
         show(&status, ui)
     }
     Ok(ui.exit_code())
@@ -145,6 +152,7 @@ fn add_config(status: &mut Status, machine: &Machine, project: &Project<'_>) {
     let command = |verb| format!("ridealong config {verb} --scope project");
     status.todo_counted(health.due, "config item", "not applied", &command("apply"));
     status.todo_counted(health.hand_made, "config item", "edited by hand", &command("reconcile"));
+    health.rekey.iter().for_each(|due| status.todo(due.cause.clone(), command("secret rekey")));
     status.failed.extend(health.faults.iter().cloned());
     status.config = Some(health);
 }

@@ -42,6 +42,8 @@ pub struct Channels {
     pub project_file: Option<PathBuf>,
     /// A faulty entry is left out or given the default, and the rest still count.
     pub mistakes: Vec<Error>,
+    /// Entries that turn nothing off here, though they may for someone with other channels.
+    pub warnings: Vec<Error>,
 }
 
 impl Channels {
@@ -54,8 +56,13 @@ impl Channels {
         let global_file = machine.folder("XDG_CONFIG_HOME", ".config").join("project-sync/config.toml");
         let project_file = cwd.ancestors().map(|folder| folder.join(PROJECT_FILE)).find(|file| file.exists());
         let layers: Vec<PathBuf> = [global_file.clone()].into_iter().chain(project_file.clone()).collect();
-        let mut channels =
-            Self { all: BUILT_IN.map(built_in).into(), global_file, project_file, mistakes: Vec::new() };
+        let mut channels = Self {
+            all: BUILT_IN.map(built_in).into(),
+            global_file,
+            project_file,
+            mistakes: Vec::new(),
+            warnings: Vec::new(),
+        };
         for path in layers {
             let too_large = files::Stamp::of(&path).is_some_and(|file| file.len > MAX_FILE_BYTES);
             let mistakes = match too_large {
@@ -108,8 +115,14 @@ impl Channels {
     /// An entry replaces the one with its purpose whole, and in place.
     fn put(&mut self, layer: &mut Layer<'_>, entry: &DeValue<'_>, start: usize) {
         let Some(channel) = layer.channel(entry, start) else { return };
-        match self.all.iter().position(|known| known.purpose.to_lowercase() == channel.purpose.to_lowercase())
-        {
+        let key = |it: &Channel| it.purpose.replace(' ', "").to_lowercase();
+        let known = self.all.iter().position(|known| key(known) == key(&channel));
+        if known.is_none() && channel.when.is_empty() {
+            let purposes: Vec<_> = self.all.iter().map(|it| &it.purpose).collect();
+            let warning = Error::new(format!("there is no channel {:?} to turn off", channel.purpose));
+            self.warnings.push(warning.hint(format!("the purposes are {purposes:?}")));
+        }
+        match known {
             Some(index) => self.all[index] = channel,
             None if self.all.len() < MAX_CHANNELS => self.all.push(channel),
             None => layer.mistake(start, format!("more than the limit of {MAX_CHANNELS} channels")),

@@ -73,3 +73,21 @@ fn trust_is_read_from_each_agents_own_record() {
         assert_eq!(check(&app, &format!("{agent} trust"))["state"], "ok");
     }
 }
+
+#[test]
+fn the_reminders_channels_are_checked() {
+    let app = World::new().machine("a").init("app");
+    app.ok("install --agent claude");
+    let turn_off = |purpose: &str| {
+        app.write(".project-sync.toml", format!("[[channel]]\npurpose = {purpose}\nenabled = false\n"))
+    };
+    turn_off("unquoted");
+    assert_eq!(check(&app, "reminder")["state"], "failed");
+    app.run("status").says(".project-sync.toml");
+    turn_off("'decisions/notes'");
+    assert!(!app.ok("remind --check").stdout.contains("Notion"));
+    turn_off("'notes'");
+    for command in ["doctor", "remind --check"] {
+        app.ok(command).says("no channel \"notes\" to turn off");
+    }
+}

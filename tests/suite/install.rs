@@ -221,3 +221,34 @@ fn sync_chats_hooks_are_replaced() {
     assert_eq!(ending[0], json!({"command": "mine"}));
     assert!(ending[1].to_string().contains("hook cursor end"));
 }
+
+#[test]
+fn a_teammates_install_adds_no_agent_and_no_skill() {
+    for choices in
+        ["--agent gemini,copilot-cli,opencode", "--agent copilot", "--agent claude --without remind"]
+    {
+        let world = World::new();
+        let first = world.machine("a").publish("app");
+        first.ok(&format!("install {choices}"));
+        first.commit("Hooks");
+        first.git("push -q");
+        let second = world.machine_of("b", "Sam").clone_remote("app");
+        second.ok("install");
+        assert_eq!(
+            consent(&second)["agents"].as_array().unwrap().len(),
+            choices.split(',').count(),
+            "{choices}"
+        );
+        second.ok("install");
+        assert_eq!(second.git("status --porcelain"), "", "{choices}");
+    }
+}
+
+#[test]
+fn a_job_that_is_off_is_named() {
+    let app = World::new().machine("a").init("app");
+    app.ok("install --agent claude");
+    for command in ["install --without remind", "status", "doctor", "remind --check"] {
+        assert!(!app.ok(command).says("Off in this clone: remind").stdout.contains("nothing to change"));
+    }
+}

@@ -18,6 +18,7 @@ use crate::files::real_path;
 use crate::git::Repo;
 use crate::hooks::last_run;
 use crate::machine::Machine;
+use crate::remind::channels::Channels;
 use crate::settings::Settings;
 
 const INSTALL: &str = "run `ridealong install`";
@@ -89,6 +90,11 @@ pub fn examine(machine: &Machine) -> Vec<Check> {
     checks.push(Check::new("settings", Settings::load(root).map(|_| "valid".to_owned())));
 
     let consent = consent.ok();
+    checks.extend(consent.iter().filter_map(Consent::jobs_off).map(|off| Check::new("jobs", Ok(off))));
+    if consent.as_ref().is_none_or(|consent| consent.allows(Job::Remind)) {
+        let Channels { mistakes, warnings, .. } = Channels::load(machine, root);
+        checks.extend(findings("reminder", "valid".to_owned(), mistakes, warnings));
+    }
     if consent.as_ref().is_none_or(|consent| consent.allows(Job::Chat)) {
         checks.push(Check::new("store", store(&repo)));
     }
@@ -123,12 +129,14 @@ pub fn binary(machine: &Machine) -> Result<String> {
 
 fn config(machine: &Machine, root: &Path) -> Vec<Check> {
     let Some(health) = Health::of_project(machine, root) else { return Vec::new() };
-    let valid = health.faults.is_empty().then(|| Ok(format!("valid, for {}", health.agents.join(", "))));
-    let checks =
-        valid.into_iter().chain(health.faults.into_iter().map(Err)).map(|it| Check::new("config", it));
-    let unset =
-        health.unset_variables.into_iter().map(|unset| Check::new("config", Err(unset)).at_most_a_warning());
-    checks.chain(unset).collect()
+    let warnings = health.unset_variables.into_iter().chain(health.rekey).collect();
+    findings("config", format!("valid, for {}", health.agents.join(", ")), health.faults, warnings)
+}
+
+fn findings(name: &str, if_valid: String, faults: Vec<Error>, warnings: Vec<Error>) -> Vec<Check> {
+    let valid = faults.is_empty().then_some(Ok(if_valid));
+    let checks = valid.into_iter().chain(faults.into_iter().map(Err)).map(|it| Check::new(name, it));
+    checks.chain(warnings.into_iter().map(|it| Check::new(name, Err(it)).at_most_a_warning())).collect()
 }
 
 fn store(repo: &Repo) -> Result<String> {

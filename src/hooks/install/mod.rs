@@ -94,6 +94,9 @@ pub fn install(repo: &Repo, machine: &Machine, request: &Request) -> Result<Inst
         consent.save(repo)?;
     }
     let mut editor = Editor::new(repo, request.dry_run, request.force);
+    if earlier.is_some_and(|earlier| earlier != consent) {
+        editor.note(Action::Update, &Consent::path(repo));
+    }
 
     let mut taken_over = Vec::new();
     if consent.allows(Job::Chat) {
@@ -103,12 +106,17 @@ pub fn install(repo: &Repo, machine: &Machine, request: &Request) -> Result<Inst
     for fixed in FIXED_FILES.iter().filter(|fixed| consent.allows(fixed.job)) {
         editor.attempt(|editor| editor.add_whole(fixed.path, fixed.text));
     }
-    agent_hooks::add(&mut editor, &chosen_agents(&consent));
-    for path in
-        chosen_agents(&consent).into_iter().filter_map(skill_path).filter(|_| consent.allows(Job::Remind))
-    {
+    // Whoever committed an agent's hooks has decided about its skill too.
+    let is_open = |agent: &&Agent| {
+        request.force
+            || request.agents.iter().any(|named| named.name == agent.name)
+            || !is_hooked(repo.root(), agent.hooks)
+    };
+    let skills = chosen_agents(&consent).into_iter().filter(is_open).filter_map(skill_path);
+    for path in skills.filter(|_| consent.allows(Job::Remind)) {
         editor.attempt(|editor| editor.add_whole(&in_work_tree(repo, &path)?, SKILL.1));
     }
+    agent_hooks::add(&mut editor, &chosen_agents(&consent));
     editor.attempt(|editor| git_hooks::add(editor, machine, consent.stage));
 
     Ok(Installed { consent, report: editor.report, taken_over })
@@ -177,7 +185,15 @@ fn default_agents(root: &Path, machine: &Machine) -> Vec<&'static Agent> {
     let all = || agents::ALL.iter().copied();
     let hooked: Vec<_> = all().filter(|agent| agent_hooks::is_hooked(root, agent.hooks)).collect();
     if !hooked.is_empty() {
-        return hooked;
+        // A file that serves two agents does not say which of them is in use.
+        let is_used = |agent: &Agent| {
+            (agent.hooks.is_on_machine)(machine)
+                || skill_path(agent).is_some_and(|path| root.join(path).exists())
+        };
+        let is_for_another = |agent: &Agent| {
+            !is_used(agent) && all().any(|other| other.hooks.path == agent.hooks.path && is_used(other))
+        };
+        return hooked.into_iter().filter(|agent| !is_for_another(agent)).collect();
     }
     all()
         .filter(|agent| (agent.hooks.is_on_machine)(machine) || agent_hooks::has_sync_chat(root, agent.hooks))
