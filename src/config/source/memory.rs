@@ -60,6 +60,9 @@ impl Expansion<'_, '_> {
                 let error = Error::new(format!("`{MANAGED}` belongs only in rendered files"));
                 return Err(here(error.hint("remove the copied banner")));
             }
+            if line.contains('\0') {
+                return Err(here(Error::new("holds a NUL character").hint("save it as UTF-8 text")));
+            }
             fence = match (fence, ["```", "~~~"].into_iter().find(|mark| line.trim_start().starts_with(mark)))
             {
                 (Some(open), Some(mark)) if open == mark => None,

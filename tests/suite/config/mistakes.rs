@@ -135,3 +135,10 @@ fn line_ends_change_nothing_that_is_rendered() {
     assert!(lf.contains("Use tabs.") && lf.contains("Finds faults"));
     assert_eq!([crlf, cr], [lf.clone(), lf]);
 }
+
+#[test]
+fn a_nul_in_memory_is_refused_and_not_dropped() {
+    let tree = Tree::project("codex");
+    tree.source("memory/AGENTS.md", "# Rules\n\0Be brief.\n");
+    tree.fails("apply").says("AGENTS.md:2").says("NUL");
+}
