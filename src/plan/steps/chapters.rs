@@ -113,7 +113,9 @@ impl<'a> Chapters<'a> {
 
     /// As [`Self::setting`], heeding a line such as `**Acceptance criteria:**` before the block.
     pub fn setting_of(&self, block: &Block) -> Role {
-        let is_caption = |text: &&str| text.ends_with([':', '：']) || words::length(text) <= 3;
+        let is_caption = |text: &&str| {
+            text.ends_with([':', '：']) || (words::length(text) <= 3 && !text.contains([':', '：']))
+        };
         let captions = block.within.iter().chain([&block.lead]).map(|text| text.trim()).filter(is_caption);
         let said = captions.map(words::role).find(|&role| role != Role::Unknown);
         match (self.setting(block.section), said) {

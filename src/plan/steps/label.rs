@@ -159,11 +159,11 @@ pub fn number(text: &str) -> Option<(String, &str)> {
     if !is_part(&text[..end]) && !is_roman {
         return None;
     }
-    while let Some(next) = text[end..].strip_prefix(['.', '-'])
+    while let Some(next) = text[end..].strip_prefix(['.', '-', '–'])
         && is_part(&next[..run(next)])
         && (next.starts_with(|c: char| c.is_ascii_digit()) || next[run(next)..].starts_with(SEPARATORS))
     {
-        end += 1 + run(next);
+        end = text.len() - next.len() + run(next);
     }
     let rest = &text[end..];
     (!rest.starts_with(|c: char| c.is_alphabetic() && !words::is_dense(c)))

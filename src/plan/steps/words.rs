@@ -31,7 +31,7 @@ const BACKGROUND: &str = "breaking|context|background|overview|summary|goal|non 
     kontext|hintergrund|ziel|überblick|übersicht|zusammenfassung|ausgangs|risik|entscheidung|hinweis|offene fragen|abgrenzung|\
     objetivo|objectif|obiettiv|resumen|résumé|resumo|riesgo|risque|risco|rischi|decisi|décisi|decisõ|notas.|contesto|diagnóstico|\
     контекст|цел|проблем|обзор|риск|решения.|вопрос|требован|ограничен|bối cảnh|mục tiêu|\
-    背景|概要|目的|ゴール|目標|目标|問題|问题|課題|原因|現状|现状|現況|要件|需求|前提|制約|约束|リスク|风险|風險|注意|備考|备注|参考|參考|決定|决策|フロー|対象外|スコープ|概述|架构|架構|技术栈|前置|限制|分析|調査|影響|影响|\
+    背景|概要|目的|ゴール|目標|目标|問題|问题|課題|原因|現状|现状|現況|要件|需求|前提|制約|约束|リスク|风险|風險|注意|備考|备注|参考|參考|決定|决策|フロー|対象外|スコープ|概述|架构|架構|技术栈|前置|限制|边界|邊界|原则|原則|分析|調査|影響|影响|\
     배경|개요|목표|목적|문제|원인|현황|현재|요구|리스크|위험|주의|참고|결정|요약";
 const LATER: &str = "next step|future|follow up|followup|later.|deferred|nächste schritte|próximos pasos|próximos passos|\
     prochaines étapes|今後|将来|次の|后续|後續|下一步|향후|다음 단계";
@@ -40,6 +40,8 @@ const STEPS: &str = "step|task|todo|to do|progress|milestone|phases|checklist|ac
     order.|sequence|sequencing|roadmap|execution|schritt|aufgabe|reihenfolge|umsetzungsreihenfolge|umsetzungsschritt|arbeitsschritt|vorgehen|\
     paso|passo|passi|tarea|tarefa|étape|etapa|tâche|fases|orden.|ordem|ordre|stappen|kroki|zadania|adım|các bước|langkah|шаг|задач|этап|порядок|крок|\
     手順|ステップ|タスク|作業|順序|実装順|マイルストーン|進捗|步骤|步驟|任务|任務|顺序|待办|里程碑|路线图|路線圖|ロードマップ|로드맵|단계|작업|순서|할 일";
+/// Beside one of [`STEPS`], these speak of the steps without listing them.
+const ABOUT_STEPS: &str = "reproduc|note.|notes.|boundar|principle|再現|复现|边界|邊界|原则|原則";
 const WORK: &str = "change|implement|implément|plan|approach|solution|fix|deliverable|work.|proposal|proposed|modification|edits.|\
     strategy|refactor|migration|what to|änderung|umsetzung|lösung|cambio|soluci|soluç|mudança|alteraç|modific|wijziging|zmiany|\
     изменен|реализац|план|решение|triển khai|変更|実装|修正|計画|対応|成果物|解決|方針|实现|實作|實現|实施|實施|修复|修復|修改|改动|变更|方案|计划|計畫|구현|변경|수정|계획";
@@ -95,16 +97,25 @@ pub fn role(heading: &str) -> Role {
     if length(opening) > 6 {
         return Role::Unknown;
     }
+    // "Steps and their checks" holds steps, where "Check steps" does not.
+    let first_topic =
+        [" and ", " & ", "与", "與", "及"].iter().find_map(|and| Some(opening.split_once(and)?.0));
+    // A heading in a language that we do not know is often glossed in English.
+    let gloss =
+        heading.split_once(['(', '（']).and_then(|(_, rest)| rest.split(['(', '（', ')', '）']).next());
+    let gloss = gloss.filter(|gloss| length(gloss) <= 2 && !gloss.contains(char::is_numeric));
     let spaced = spaced(opening);
     let is = |list| has(&spaced, list);
     match () {
         () if is(LATER) => Role::Later,
+        () if first_topic.is_some_and(|topic| role(topic) == Role::Steps) => Role::Steps,
         () if is(CHECKS) => Role::Checks,
-        () if is(STEPS) && !is("reproduc|note.|notes.|再現|复现") => Role::Steps,
+        () if is(STEPS) && !is(ABOUT_STEPS) => Role::Steps,
         () if is(WORK) && is("overview|summary|概要") && !is(FILES) => Role::Work,
         () if is(BACKGROUND) && !is("required|resource changes") => Role::Background,
         () if is(FILES) => Role::Files,
         () if is(WORK) => Role::Work,
+        () if gloss.is_some_and(|gloss| role(gloss) == Role::Steps) => Role::Steps,
         () => Role::Unknown,
     }
 }

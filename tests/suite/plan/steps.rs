@@ -78,6 +78,10 @@ fn steps_are_found_wherever_they_are_filed() {
     for body in [
         "## P0: Now\n### 1. Dig\n## P1: Soon\n### 2. Sow\n",
         "1. [x] Dig\n2. Sow\n",
+        "## Task boundaries\n1. No pond\n2. No shed\n## Steps and verification\n1. Dig\n2. Sow\n",
+        "## 1. Bustani\n## Kazi (Action Items)\n1. Dig\n2. Sow\n",
+        "## Phase 1: Soil\n**Goal**: loose soil\n- [ ] Dig\n- [ ] Sow\n",
+        "## Day 1–2 — Dig\n## Day 3 — Sow\n",
         "## A. Soil\n### 1. Dig\n## B. Sow\n",
         "## Analysis\n### 1. Too dry\n### Fix plan\n#### Fix 1: Dig\n#### Fix 2: Sow\n",
         "## Completed steps\n- [x] Dig\n## Next steps\n- [ ] Sow\n## Future work\n- [ ] Pond\n",
