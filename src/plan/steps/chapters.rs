@@ -80,8 +80,18 @@ impl<'a> Chapters<'a> {
         let mut numbered: Vec<usize> = [with(Unit::Step), with(Unit::Group)].concat();
         numbered.extend(bare.iter().filter(|&&index| !is_contents && !names_a_chapter(index, asides)));
         numbered.extend(named.iter().filter(|_| named.len() > 1));
+        let has_phases = !with(Unit::Group).is_empty();
         for index in with(Unit::NoStep) {
             self.roles[index] = Role::Background;
+        }
+        // Under "Next steps", phases that carry on from earlier ones are the plan's own.
+        let parent = siblings.first().and_then(|&first| self.outline.sections[first].parent);
+        if let Some(parent) = parent.filter(|&parent| self.roles[parent] == Role::Later)
+            && words::names_steps(&self.headings[parent].title)
+            && has_phases
+            && (0..parent).any(|earlier| self.unit(earlier) == Some(Unit::Group))
+        {
+            self.roles[parent] = Role::Unknown;
         }
         for index in numbered {
             (self.is_numbered[index], self.roles[index]) = (true, Role::Unknown);

@@ -85,7 +85,7 @@ impl Chapters<'_> {
     }
 
     /// Headings such as `Step 1`, unless all are details of numbered chapters. A design may have phases of its own,
-    /// so those under a heading that announces steps leave out those under other headings.
+    /// so those under a heading that announces steps leave out another series with the same numbers.
     fn main_series(&self) -> Vec<Pick> {
         let parent = |index: usize| self.outline.sections[index].parent;
         let free: Vec<usize> = (0..self.headings.len())
@@ -95,8 +95,13 @@ impl Chapters<'_> {
             return Vec::new();
         }
         let is_announced = |index: usize| self.setting(Some(index)) == Role::Steps;
-        let has_own_chapter = free.iter().filter(|&&index| is_announced(index)).count() > 1
-            && !free.iter().any(|&index| self.is_top(parent(index)));
+        let number = |index: &usize| self.headings[*index].label.as_ref().map(|label| &label.number);
+        let (announced, others): (Vec<usize>, Vec<usize>) =
+            free.into_iter().partition(|&index| is_announced(index));
+        let starts_over =
+            announced.first().is_some_and(|first| others.iter().any(|other| number(other) == number(first)));
+        let has_own_chapter =
+            announced.len() > 1 && starts_over && !others.iter().any(|&index| self.is_top(parent(index)));
         self.numbered(|index| self.is_called_step(index) && (!has_own_chapter || is_announced(index)))
     }
 

@@ -27,7 +27,7 @@ const BACKGROUND: &str = "breaking|context|background|overview|summary|goal|non 
     scope|out of scope|not in scope|not doing|not chang|do not|don t|no changes|unchanged|risk|question|decision|rationale|why.|\
     alternativ|option|trade|consideration|note.|notes.|reference|resource|example|template|usage|edge case|rollback|recovery|benefit|\
     impact|principle|rule|convention|glossary|appendix|contents|reproduc|how it works|flow.|behavio|surprises|outcome|lessons|\
-    dependencies|estimate|metrics|troubleshoot|changelog|change log|revision|architecture|tl dr|gotcha|pitfall|limitation|tech stack|\
+    dependencies|estimate|metrics|troubleshoot|changelog|change log|revision|architecture|tl dr|getting started|gotcha|pitfall|limitation|tech stack|\
     kontext|hintergrund|ziel|überblick|übersicht|zusammenfassung|ausgangs|risik|entscheidung|hinweis|offene fragen|abgrenzung|\
     objetivo|objectif|obiettiv|resumen|résumé|resumo|riesgo|risque|risco|rischi|decisi|décisi|decisõ|notas.|contesto|diagnóstico|\
     контекст|цел|проблем|обзор|риск|решения.|вопрос|требован|ограничен|bối cảnh|mục tiêu|\

@@ -70,6 +70,8 @@ fn the_phases_of_a_design_give_way_to_the_steps() {
     ] {
         assert_steps(&format!("# T\n{body}"), &["Dig", "Sow"]);
     }
+    let one_series = "# T\n## So far\n### Phase 1: Dig\n## Open tasks\n### Phase 2: Sow\n### Phase 3: Reap\n";
+    assert_steps(one_series, &["Dig", "Sow", "Reap"]);
     assert_steps("# T\n## Solution\n### Architecture\n### Beds\n### Paths\n### Decisions\n", &[]);
 }
 
@@ -82,6 +84,7 @@ fn steps_are_found_wherever_they_are_filed() {
         "## 1. Bustani\n## Kazi (Action Items)\n1. Dig\n2. Sow\n",
         "## Phase 1: Soil\n**Goal**: loose soil\n- [ ] Dig\n- [ ] Sow\n",
         "## Day 1–2 — Dig\n## Day 3 — Sow\n",
+        "## Completed\n### Phase 1: Dig\n## Next steps\n### Phase 2: Sow\n",
         "## A. Soil\n### 1. Dig\n## B. Sow\n",
         "## Analysis\n### 1. Too dry\n### Fix plan\n#### Fix 1: Dig\n#### Fix 2: Sow\n",
         "## Completed steps\n- [x] Dig\n## Next steps\n- [ ] Sow\n## Future work\n- [ ] Pond\n",
