@@ -158,7 +158,24 @@ impl Chapters<'_> {
         let is_wanted = |index: usize| self.is_numbered[index] && wanted(index);
         let outermost = (0..self.headings.len())
             .filter(|&index| is_wanted(index) && !self.outline.upward(Some(index)).skip(1).any(is_wanted));
-        outermost.flat_map(|index| self.expand(index)).collect()
+        let picks: Vec<Pick> = outermost.flat_map(|index| self.expand(index)).collect();
+        if picks.iter().all(|pick| matches!(pick, Pick::Heading(_))) {
+            return picks;
+        }
+        // Where phases are made of check boxes, a heading such as `2a` only sorts the boxes of its phase.
+        let opened = picks.into_iter().flat_map(|pick| {
+            let boxes = match pick {
+                Pick::Heading(index) if self.unit(index) == Some(Unit::Bare) => self.boxes_under(&[index]),
+                _ => Vec::new(),
+            };
+            if boxes.is_empty() { vec![pick] } else { boxes }
+        });
+        opened.collect()
+    }
+
+    fn boxes_under(&self, sections: &[usize]) -> Vec<Pick> {
+        let blocks = sections.iter().flat_map(|&index| self.blocks.get(&Some(index))).flatten().copied();
+        self.boxes_among(blocks, |block| self.setting_of(block) < Role::Later)
     }
 
     fn expand(&self, section: usize) -> Vec<Pick> {
@@ -187,9 +204,7 @@ impl Chapters<'_> {
             }
         }
         if inner.is_empty() && is_group {
-            let blocks =
-                own_blocks.iter().flat_map(|&index| self.blocks.get(&Some(index))).flatten().copied();
-            inner = self.boxes_among(blocks, |block| self.setting_of(block) < Role::Later);
+            inner = self.boxes_under(&own_blocks);
         }
         if inner.is_empty() { vec![Pick::Heading(section)] } else { inner }
     }

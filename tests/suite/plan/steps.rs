@@ -27,6 +27,13 @@ fn headings_are_steps_however_they_are_numbered() {
 }
 
 #[test]
+fn numbered_headings_only_sort_the_boxes_where_phases_are_made_of_boxes() {
+    let seed = "## Phase 2: Seed\n### 2a. Beans\n- [ ] Sow\n- [ ] Water\n### 2b. Peas\n";
+    assert_steps(&format!("# T\n## Phase 1: Soil\n- [x] Dig\n{seed}"), &["Dig", "Sow", "Water", "Peas"]);
+    assert_steps(&format!("# T\n## Phase 1: Soil\n{seed}"), &["Soil", "Beans", "Peas"]);
+}
+
+#[test]
 fn lists_and_tables_under_a_steps_heading_are_steps() {
     for body in [
         "## Steps\n1. **Dig** - deep\n   1. first\n2. **Sow**: early\n",
