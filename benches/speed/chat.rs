@@ -60,6 +60,11 @@ pub fn many(table: &mut Table) {
         &compare(10, installed_hook(&chat, "SessionStart"), Run::git(&app)),
     );
     crate::history::search(table, &app, "10,000 chats", "main.rs");
+    let look = format!("find .chat-sync '{}' -empty", claude_folder(&app).display());
+    table.note(
+        "Floor: `find` on the 20,000 files of those chats",
+        &compare(15, Run::new(&app, &look), Run::git(&app)),
+    );
     for command in ["chat list", "status"] {
         table.time(
             &format!("`{command}`, 10,000 chats"),

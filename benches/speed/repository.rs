@@ -15,7 +15,10 @@ pub fn with_files(count: usize) -> Checkout {
 }
 
 pub fn add_tasks(app: &Checkout, count: usize) {
-    let steps: String = (0..count).map(|step| format!("- [ ] Take step {step} of the work\n")).collect();
-    app.write("../plan.md", format!("# The work\n\n## Steps\n\n{steps}"));
-    app.ok("plan sync --import-tasks --plan-file ../plan.md");
+    for (plan, steps) in Vec::from_iter(0..count).chunks(1000).enumerate() {
+        let steps: String =
+            steps.iter().map(|step| format!("- [ ] Take step {step} of the work\n")).collect();
+        app.write(format!("../plan-{plan}.md"), format!("# Part {plan}\n\n## Steps\n\n{steps}"));
+        app.ok(&format!("plan sync --import-tasks --plan-file ../plan-{plan}.md"));
+    }
 }

@@ -10,7 +10,7 @@ use crate::words::gist;
 
 /// Ends the title of a chat that restore put beside another ending of it. Such a title is never exported.
 pub const FORK_MARK: &str = " (other ending)";
-pub const MAX_TITLE_CHARS: usize = 72;
+const MAX_TITLE_CHARS: usize = 72;
 
 #[derive(Default)]
 pub struct Summary {

@@ -15,7 +15,10 @@ pub fn print<const N: usize>(ui: &Ui, heading: [&str; N], rows: impl IntoIterato
     for row in &rows {
         let start = text.len();
         for (cell, width) in row.iter().zip(widths) {
-            text.extend(printable(cell).chars().map(|c| if c.is_whitespace() { ' ' } else { c }));
+            match cell.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+                true => text += cell,
+                false => text += &printable(cell).replace(char::is_whitespace, " "),
+            }
             text.extend(std::iter::repeat_n(' ', width + 2 - cell.chars().count()));
         }
         text.truncate(text.trim_end().len());

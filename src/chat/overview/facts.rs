@@ -13,7 +13,6 @@ use crate::chat::summary::{self, Summary};
 use crate::error::Error;
 use crate::git::Person;
 use crate::store::{Log, MAIN_STREAM, Stored};
-use crate::words::gist;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -38,8 +37,8 @@ pub struct Facts {
 impl Facts {
     /// The title, for a list.
     pub fn label(&self) -> String {
-        let title = gist(&self.title, summary::MAX_TITLE_CHARS);
-        if self.endings > 1 { format!("{title} ({} endings)", self.endings) } else { title }
+        let title = &self.title;
+        if self.endings > 1 { format!("{title} ({} endings)", self.endings) } else { title.clone() }
     }
 
     pub(super) fn read(

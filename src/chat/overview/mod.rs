@@ -28,7 +28,7 @@ pub struct Overview {
 pub struct Chat {
     pub id: String,
     pub agent: &'static Agent,
-    pub facts: Facts,
+    pub facts: Box<Facts>,
     pub is_stored: bool,
     pub is_committed: bool,
     pub is_pending: bool,
@@ -49,8 +49,8 @@ impl Chat {
     pub fn state(&self) -> State {
         match self {
             Self { is_pending: true, .. } => State::Pending,
-            Self { facts: Facts { lacks_export: true, .. }, .. } => State::NotExported,
-            Self { facts: Facts { lacks_restore: true, .. }, .. } => State::NotRestored,
+            Self { facts, .. } if facts.lacks_export => State::NotExported,
+            Self { facts, .. } if facts.lacks_restore => State::NotRestored,
             Self { is_committed: false, .. } => State::NotCommitted,
             _ => State::Synced,
         }

@@ -3,7 +3,7 @@
 use std::hash::BuildHasher;
 use std::path::PathBuf;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use xxhash_rust::xxh3::{Xxh3DefaultBuilder, xxh3_64};
 
 use super::{Chat, Facts, Overview};
@@ -43,8 +43,8 @@ pub fn add(
     let (store, catalog) = parallel::join(
         || -> Result<_> {
             let (listing, prints) = list_with_prints(&folder)?;
-            let known: Vec<(u64, Facts)> = cache::load(&cache_path).unwrap_or_default();
-            Ok((prints, listing, known.into_iter().collect::<HashMap<_, _>>()))
+            let known: HashMap<u64, Box<Facts>> = cache::load(&cache_path).unwrap_or_default();
+            Ok((prints, listing, known))
         },
         || Catalog::load(workspace, agent).and_then(|catalog| Ok((catalog, committed()?))),
     );
@@ -54,26 +54,27 @@ pub fn add(
         is_chosen && !natives.iter().all(|native| kept_out.has_chat(agent, &native.chat))
     };
 
-    let mut families = catalog.families();
+    let (mut families, mut unseen) = (catalog.families(), committed.len());
     let mut subjects = Vec::with_capacity(listing.logs.len());
     for ((id, files), print) in listing.logs.iter().zip(stored_prints) {
         let natives = families.remove(id.as_str()).unwrap_or_default();
+        let kept = files.iter().filter(|file| committed.contains(&file.name)).count();
+        unseen -= kept;
+        overview.uncommitted_files += files.len() - kept;
         match forgotten.has(agent, id) {
             true => overview.forgotten.push((agent, id.clone())),
-            false => subjects.push(Subject::new(id, (files, print), natives, &committed)),
+            false => subjects.push(Subject::new(id, (files, print), natives, kept == files.len())),
         }
     }
+    overview.uncommitted_files += unseen;
     let unexported =
         families.into_iter().filter(|(id, natives)| may_export(natives) && !forgotten.has(agent, id));
-    subjects.extend(unexported.map(|(id, natives)| Subject::new(id, (&[], 0), natives, &committed)));
-    let (kept, added): (Vec<&Stored>, Vec<&Stored>) =
-        listing.logs.values().flatten().partition(|file| committed.contains(&file.name));
-    overview.uncommitted_files += added.len() + committed.len() - kept.len();
+    subjects.extend(unexported.map(|(id, natives)| Subject::new(id, (&[], 0), natives, true)));
 
     let stale: Vec<&Subject<'_>> =
         subjects.iter().filter(|subject| !known.contains_key(&subject.fingerprint)).collect();
     known.extend(each_chat(&stale, progress, |subject| {
-        (subject.fingerprint, Facts::read(workspace, agent, subject.files, &subject.natives))
+        (subject.fingerprint, Box::new(Facts::read(workspace, agent, subject.files, &subject.natives)))
     }));
     if lock.is_some() {
         // Without the caches this is only slower, so a read-only repository is no error.
@@ -81,7 +82,7 @@ pub fn add(
             subjects
                 .iter()
                 .map(|subject| (subject.fingerprint, &known[&subject.fingerprint]))
-                .collect::<Vec<_>>()
+                .collect::<HashMap<_, _>>()
         };
         let _ = catalog
             .save()
@@ -105,6 +106,8 @@ pub fn add(
         }
     }
     overview.problems.extend(listing.problems.iter().chain(&catalog.problems).cloned());
+    // The process is about to end, and freeing these piece by piece would only delay that.
+    std::mem::forget((listing, catalog, committed));
     Ok(())
 }
 
@@ -113,13 +116,12 @@ impl<'a> Subject<'a> {
         id: &'a str,
         (files, print): (&'a [Stored], u64),
         natives: Vec<&'a Entry>,
-        committed: &HashSet<String>,
+        is_committed: bool,
     ) -> Self {
         let prints = natives
             .iter()
             .map(|native| Xxh3DefaultBuilder.hash_one((native.chat.path.as_os_str(), native.stamp)));
-        let (fingerprint, is_committed) =
-            (prints.fold(print, u64::wrapping_add), files.iter().all(|file| committed.contains(&file.name)));
+        let fingerprint = prints.fold(print, u64::wrapping_add);
         Self { id, files, natives, fingerprint, is_committed }
     }
 }

@@ -125,7 +125,7 @@ fn pick(workspace: &Workspace<'_>) -> Result<Option<String>> {
             short(&chat.id),
             chat.agent.name,
             gist(&chat.facts.author.name, 11),
-            chat.facts.label()
+            gist(&chat.facts.label(), 90)
         );
         printable(&row).into_owned()
     });
