@@ -14,6 +14,7 @@ use super::{Access, optional};
 
 const PREFIX: &str = ".ridealong-";
 const SUFFIX: &str = ".tmp";
+const SHELTER: &str = ".ridealong-drafts";
 
 /// For each folder that this process has looked at, the git directory of the work tree that it lies in.
 static GIT_DIRS: Mutex<BTreeMap<PathBuf, Option<PathBuf>>> = Mutex::new(BTreeMap::new());
@@ -23,10 +24,23 @@ static SWEPT: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 pub fn file_for(folder: &Path, access: Access) -> io::Result<NamedTempFile> {
     let git_dir = git_dir(folder, &mut GIT_DIRS.lock().unwrap_or_else(PoisonError::into_inner));
     // An agent's sandbox may leave the git directory read-only.
-    git_dir.and_then(|git_dir| file_in(&git_dir, access).ok()).map_or_else(|| file_in(folder, access), Ok)
+    git_dir.and_then(|git_dir| file_in(&git_dir, access).ok()).map_or_else(|| file_near(folder, access), Ok)
 }
 
-pub fn file_in(folder: &Path, access: Access) -> io::Result<NamedTempFile> {
+/// A draft on the disk that `folder` is on. In a work tree, a private one lies in a folder that ignores itself.
+pub fn file_near(folder: &Path, access: Access) -> io::Result<NamedTempFile> {
+    if access != Access::Private || !folder.ancestors().any(|outer| outer.join(".git").exists()) {
+        return file_in(folder, access);
+    }
+    let shelter = folder.join(SHELTER);
+    fs::create_dir_all(&shelter)?;
+    super::refuse_links(folder, Path::new(SHELTER).join(".gitignore"))
+        .map_err(|error| io::Error::other(error.cause))?;
+    fs::write(shelter.join(".gitignore"), "*\n")?;
+    file_in(&shelter, access)
+}
+
+fn file_in(folder: &Path, access: Access) -> io::Result<NamedTempFile> {
     let mut builder = tempfile::Builder::new();
     builder.prefix(PREFIX).suffix(SUFFIX);
     #[cfg(unix)]
@@ -87,4 +101,17 @@ fn git_dir(folder: &Path, known: &mut BTreeMap<PathBuf, Option<PathBuf>>) -> Opt
     };
     known.insert(folder.to_owned(), found.clone());
     found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_private_draft_is_ignored_where_the_git_directory_is_out_of_reach() {
+        let root = tempfile::tempdir().unwrap();
+        fs::write(root.path().join(".git"), "gitdir: elsewhere").unwrap();
+        let draft = file_for(root.path(), Access::Private).unwrap();
+        assert_eq!(fs::read_to_string(draft.path().with_file_name(".gitignore")).unwrap(), "*\n");
+    }
 }

@@ -44,12 +44,13 @@ pub fn remove(path: &Path) -> Result<bool> {
 pub struct Draft {
     file: NamedTempFile,
     target: PathBuf,
+    access: Access,
 }
 
 impl Draft {
     pub fn beside(target: &Path, access: Access) -> Result<Self> {
         let file = scratch::file_for(folder_of(target), access).at(target)?;
-        Ok(Self { file, target: target.to_owned() })
+        Ok(Self { file, target: target.to_owned(), access })
     }
 
     pub fn as_file(&self) -> &fs::File {
@@ -84,22 +85,24 @@ impl Draft {
     }
 
     fn place(self, rename: fn(NamedTempFile, &Path) -> Result<fs::File, PersistError>) -> Result<fs::File> {
-        let Self { file, target } = self;
+        let Self { file, target, access } = self;
         let PersistError { error, mut file } = match rename(file, &target) {
             Ok(file) => return Ok(file),
             Err(failed) => failed,
         };
         match error.kind() {
             io::ErrorKind::NotFound => fs::create_dir_all(folder_of(&target)).at(&target)?,
-            io::ErrorKind::CrossesDevices => file = copy_into(folder_of(&target), file).at(&target)?,
+            io::ErrorKind::CrossesDevices => {
+                file = copy_into(folder_of(&target), file, access).at(&target)?
+            }
             _ => return Err(error).at(target),
         }
         rename(file, &target).map_err(io::Error::from).at(&target)
     }
 }
 
-fn copy_into(folder: &Path, mut draft: NamedTempFile) -> io::Result<NamedTempFile> {
-    let mut copy = scratch::file_in(folder, Access::Private)?;
+fn copy_into(folder: &Path, mut draft: NamedTempFile, access: Access) -> io::Result<NamedTempFile> {
+    let mut copy = scratch::file_near(folder, access)?;
     draft.rewind()?;
     io::copy(draft.as_file_mut(), copy.as_file_mut())?;
     copy.as_file().set_permissions(draft.as_file().metadata()?.permissions())?;
