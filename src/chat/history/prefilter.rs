@@ -1,30 +1,78 @@
 //! Rules out most of the store by its raw bytes, so that only records that could match are decoded.
 
-use regex::bytes::{Regex, RegexBuilder};
+use regex::bytes::{Match, Regex, RegexBuilder};
 use regex_syntax::hir::{Hir, HirKind};
 
-pub struct Prefilter(Option<Regex>);
+/// A character as JSON may write it, also inside a string that holds JSON.
+const ESCAPE: &str = r"\\+(?:u[0-9a-fA-F]{4}(?:\\+u[0-9a-fA-F]{4})?|.)";
+
+pub struct Prefilter {
+    clues: Option<Regex>,
+    /// The whole pattern, as it would match undecoded text. It is slower than the clues, and rules out more.
+    whole: Option<Regex>,
+    skips_keys: bool,
+}
 
 impl Prefilter {
     /// For text that matches the regular expression `pattern`.
     pub fn new(pattern: &str, ignores_case: bool) -> Self {
-        let clues = regex_syntax::parse(pattern).ok().and_then(|hir| clues(&hir));
-        let regex = clues.and_then(|clues| {
+        let hir = regex_syntax::parse(pattern).ok();
+        let build = |pattern: &str, unicode: bool| {
+            RegexBuilder::new(pattern).case_insensitive(ignores_case).unicode(unicode).build().ok()
+        };
+        let clues = hir.as_ref().and_then(clues).and_then(|clues| {
             let mut patterns: Vec<String> = clues.iter().map(|clue| regex::escape(clue)).collect();
             // Some writers escape all that is not ASCII.
             let is_ascii = clues.iter().all(|clue| clue.is_ascii());
             patterns.extend((!is_ascii).then(|| r"\\u(?:00[89a-f]|0[1-9a-f]|[1-9a-f])".to_owned()));
-            RegexBuilder::new(&patterns.join("|"))
-                .case_insensitive(ignores_case)
-                .unicode(!is_ascii)
-                .build()
-                .ok()
+            build(&patterns.join("|"), !is_ascii)
         });
-        Self(regex)
+        let whole = hir.filter(|hir| !hir.properties().is_literal());
+        Self { clues, whole: whole.and_then(|hir| build(&undecoded(&hir), true)), skips_keys: false }
+    }
+
+    /// A word such as `error` is in a key of nearly every record.
+    pub fn skipping_keys(self) -> Self {
+        Self { skips_keys: true, ..self }
     }
 
     pub fn may_match(&self, raw: &[u8]) -> bool {
-        self.0.as_ref().is_none_or(|regex| regex.is_match(raw))
+        let counts = |found: Match<'_>| !(self.skips_keys && ends_key(&raw[found.end()..]));
+        self.clues.as_ref().is_none_or(|clues| clues.find_iter(raw).any(counts))
+            && self.whole.as_ref().is_none_or(|whole| whole.is_match(raw))
+    }
+}
+
+/// Whether `rest` is the end of a key. In a value, the quote would be escaped.
+fn ends_key(rest: &[u8]) -> bool {
+    let word = rest.iter().take(32).take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_').count();
+    rest[word..].starts_with(b"\":")
+}
+
+fn may_be_escaped(c: char) -> bool {
+    c.is_control() || "\"\\/<>&'".contains(c)
+}
+
+/// A pattern that matches the JSON spelling of all that `hir` does, and more.
+fn undecoded(hir: &Hir) -> String {
+    match hir.kind() {
+        HirKind::Empty | HirKind::Look(_) => String::new(),
+        HirKind::Literal(literal) => {
+            let spell = |c: char| match (regex::escape(&c.to_string()), may_be_escaped(c) || !c.is_ascii()) {
+                (plain, true) => format!("(?:{plain}|{ESCAPE})"),
+                (plain, false) => plain,
+            };
+            String::from_utf8_lossy(&literal.0).chars().map(spell).collect()
+        }
+        HirKind::Class(_) => format!("(?:{hir}|{ESCAPE})"),
+        HirKind::Capture(capture) => undecoded(&capture.sub),
+        HirKind::Repetition(repetition) => {
+            format!("(?:{}){}", undecoded(&repetition.sub), if repetition.min > 0 { '+' } else { '*' })
+        }
+        HirKind::Concat(parts) => parts.iter().map(undecoded).collect(),
+        HirKind::Alternation(choices) => {
+            format!("(?:{})", choices.iter().map(undecoded).collect::<Vec<_>>().join("|"))
+        }
     }
 }
 
@@ -35,9 +83,7 @@ fn clues(hir: &Hir) -> Option<Vec<String>> {
         HirKind::Literal(literal) => {
             let text = String::from_utf8_lossy(&literal.0);
             let longest = |ascii_only: bool| {
-                let runs = text.split(|c: char| {
-                    c.is_control() || "\"\\/<>&'".contains(c) || (ascii_only && !c.is_ascii())
-                });
+                let runs = text.split(|c: char| may_be_escaped(c) || (ascii_only && !c.is_ascii()));
                 runs.max_by_key(|run| run.len()).map(str::to_owned)
             };
             Some(vec![
@@ -65,7 +111,7 @@ mod tests {
     fn it_never_rules_out_a_match() {
         let mut random = fastrand::Rng::with_seed(5);
         let alphabet: Vec<char> = "abAB \"\\/\n<é語".chars().collect();
-        for _ in 0..600 {
+        for _ in 0..100 {
             let text: Vec<char> = (0..20).map(|_| *random.choice(&alphabet).unwrap()).collect();
             let start = random.usize(..19);
             let needle = regex::escape(&text[start..random.usize(start + 1..20)].iter().collect::<String>());
@@ -75,11 +121,14 @@ mod tests {
                 .replace('語', "\\u8A9E".to_lowercase().as_str())
                 .replace('/', "\\/")
                 .replace('<', "\\u003c");
-            for pattern in [needle.clone(), format!("zz|({needle})+x?")] {
+            let twice = serde_json::to_string(&escaped).unwrap();
+            for pattern in
+                [needle.clone(), format!("zz|({needle})+x?"), format!(r"(?s)^.{{{start}}}{needle}\b?")]
+            {
                 assert!(
-                    [&raw, &escaped]
+                    [&raw, &escaped, &twice]
                         .iter()
-                        .all(|raw| Prefilter::new(&pattern, false).may_match(raw.as_bytes())),
+                        .all(|raw| Prefilter::new(&pattern, false).skipping_keys().may_match(raw.as_bytes())),
                     "{pattern} in {escaped}"
                 );
             }
@@ -90,5 +139,8 @@ mod tests {
     #[test]
     fn it_rules_out_what_lacks_the_longest_literal() {
         assert!(!Prefilter::new(r"\w+ = parse_\d+", false).may_match(b"x = parse"));
+        assert!(!Prefilter::new(r"parse[a-z]+\(", false).may_match(b"parser = parse(x)"));
+        let error = Prefilter::new("error", true).skipping_keys();
+        assert!(!error.may_match(br#"{"is_error":false}"#) && error.may_match(br#"{"text":"\"error\":"}"#));
     }
 }

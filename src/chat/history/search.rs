@@ -53,8 +53,11 @@ pub fn search(workspace: &Workspace<'_>, query: &Query<'_>) -> Result<(Vec<Vec<H
     let author = query.author.map(str::to_lowercase);
 
     let (chats, mut problems) = super::all(workspace, query.agents)?;
-    let (mut found, unread) =
-        sift(workspace, &chats, &Prefilter::new(&pattern, ignores_case), |record, hits: &mut Vec<Hit>| {
+    let (mut found, unread) = sift(
+        workspace,
+        &chats,
+        &Prefilter::new(&pattern, ignores_case).skipping_keys(),
+        |record, hits: &mut Vec<Hit>| {
             let writer = &record.source.author;
             if author.as_ref().is_some_and(|part| {
                 ![&writer.name, &writer.email].iter().any(|name| name.to_lowercase().contains(part))
@@ -83,7 +86,8 @@ pub fn search(workspace: &Workspace<'_>, query: &Query<'_>) -> Result<(Vec<Vec<H
                     });
                 }
             }
-        });
+        },
+    );
     found.sort_by_cached_key(|hits| std::cmp::Reverse(hits.iter().map(|hit| hit.spot.time).max()));
     problems.extend(unread);
     Ok((found, problems))

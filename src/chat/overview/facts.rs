@@ -1,5 +1,6 @@
 //! What reading a chat, in the store and on this machine, shows.
 
+use std::borrow::Cow;
 use std::ops::ControlFlow;
 
 use jiff::Timestamp;
@@ -36,9 +37,9 @@ pub struct Facts {
 
 impl Facts {
     /// The title, for a list.
-    pub fn label(&self) -> String {
+    pub fn label(&self) -> Cow<'_, str> {
         let title = &self.title;
-        if self.endings > 1 { format!("{title} ({} endings)", self.endings) } else { title.clone() }
+        if self.endings > 1 { format!("{title} ({} endings)", self.endings).into() } else { title.into() }
     }
 
     pub(super) fn read(

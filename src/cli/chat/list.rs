@@ -1,3 +1,5 @@
+use std::borrow::Cow;
+
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -61,23 +63,19 @@ pub fn run(args: &Args, project: &Project<'_>, ui: &Ui) -> Result<()> {
         ui.note("No chats in .chat-sync/ yet.");
     } else {
         let short = super::short_ids(overview.chats.iter().map(|chat| chat.id.as_str()));
-        let cells = |chat: &&Chat| {
+        let rows = shown.iter().map(|chat| -> [Cow<'_, str>; 7] {
             let Chat { facts, .. } = chat;
             [
-                short(&chat.id),
-                chat.agent.name.to_owned(),
-                facts.author.name.clone(),
-                facts.last_active.map_or(String::new(), |time| ago(time, project.machine.now)),
-                facts.turns.to_string(),
-                word(chat.state()).to_owned(),
+                short(&chat.id).into(),
+                chat.agent.name.into(),
+                facts.author.name.as_str().into(),
+                facts.last_active.map_or(String::new(), |time| ago(time, project.machine.now)).into(),
+                facts.turns.to_string().into(),
+                word(chat.state()).into(),
                 facts.label(),
             ]
-        };
-        table::print(
-            ui,
-            ["ID", "AGENT", "AUTHOR", "ACTIVE", "TURNS", "STATE", "TITLE"],
-            shown.iter().map(cells),
-        );
+        });
+        table::print(ui, ["ID", "AGENT", "AUTHOR", "ACTIVE", "TURNS", "STATE", "TITLE"], rows);
     }
     if !hidden.is_empty() && !args.json {
         ui.note(format!(
@@ -89,6 +87,8 @@ pub fn run(args: &Args, project: &Project<'_>, ui: &Ui) -> Result<()> {
         ui.note("This machine's own chats are listed once you have run `ridealong install`.");
     }
     overview.problems.iter().for_each(|problem| ui.warning(problem));
+    // Freeing each chat would only delay the end of the process.
+    std::mem::forget(overview);
     Ok(())
 }
 

@@ -51,7 +51,7 @@ pub fn run(command: Command, machine: &Machine, ui: &Ui) -> Result<ExitCode> {
 }
 
 /// Enough of an id to tell it apart. Codex's ids begin with the time, so they need more.
-fn short_ids<'a>(ids: impl Iterator<Item = &'a str>) -> impl Fn(&str) -> String {
+fn short_ids<'a>(ids: impl Iterator<Item = &'a str>) -> impl Fn(&str) -> &str {
     let len = crate::words::distinct_len(ids).max(8);
-    move |id| id.chars().take(len).collect()
+    move |id| id.get(..len).unwrap_or(id)
 }
