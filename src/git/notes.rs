@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
-use git2::{ErrorCode, FileMode, ObjectType, Signature, TreeWalkMode, TreeWalkResult};
+use git2::{ErrorCode, FileMode, ObjectType, Oid, Signature, TreeWalkMode, TreeWalkResult};
 
 use super::{ObjectId, Person, Repo};
 use crate::error::{Context, Result};
@@ -71,10 +71,9 @@ impl Repo {
                 Some(theirs) if base == ours => theirs,
                 _ => self.commit_notes(ours, more, theirs, person)?,
             };
-            let moved = match ours {
-                Some(ours) => self.inner.reference_matching(reference, next.0, true, ours.0, "ridealong"),
-                None => self.inner.reference(reference, next.0, false, "ridealong"),
-            };
+            // Zero stands for no ref. Creating one without force checks for it before taking the lock, which is too early.
+            let expected = ours.map_or(Oid::ZERO_SHA1, |ours| ours.0);
+            let moved = self.inner.reference_matching(reference, next.0, true, expected, "ridealong");
             let is_race = |code| matches!(code, ErrorCode::Modified | ErrorCode::Locked | ErrorCode::Exists);
             match moved {
                 Err(error) if is_race(error.code()) && started.elapsed() < PATIENCE => {
