@@ -20,6 +20,13 @@ pub enum Job {
     Remind,
 }
 
+impl Job {
+    /// Also true before `install`. What publishes needs [`Consent::allows`] instead.
+    pub fn is_not_refused(self, consent: Option<&Consent>) -> bool {
+        consent.is_none_or(|consent| consent.allows(self))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Consent {
     pub version: u32,

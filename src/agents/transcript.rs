@@ -191,7 +191,7 @@ fn row(line: &[u8]) -> Result<Json<'_>> {
 
 /// Shows `visit` each row of a transcript that is in memory. A copy may end in half a row, which is left out.
 pub fn each_row(bytes: &[u8], mut visit: impl FnMut(&Json<'_>) -> Result<()>) -> Result<()> {
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let bytes = files::without_bom(bytes);
     for (index, line) in bytes.split_inclusive(|&byte| byte == b'\n').enumerate() {
         match row(line.trim_ascii()) {
             Err(_) if line.trim_ascii().is_empty() || (index > 0 && !line.ends_with(b"\n")) => {}

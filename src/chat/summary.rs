@@ -56,6 +56,18 @@ impl Summary {
     }
 }
 
+/// The order in which `--ending` counts, for reading and for restoring alike.
+pub fn latest_first<'l>(
+    agent: &Agent,
+    log: &Log<'_>,
+    branches: Vec<Branch<'l>>,
+) -> Vec<(Summary, Branch<'l>)> {
+    let mut endings: Vec<_> =
+        branches.into_iter().map(|branch| (Summary::of(agent, log, &branch), branch)).collect();
+    endings.sort_by_key(|(summary, _)| std::cmp::Reverse(summary.last_active));
+    endings
+}
+
 fn json_at(log: &Log<'_>, place: &Place) -> String {
     log.record(place).map(|record| record.json).unwrap_or_default()
 }

@@ -78,13 +78,13 @@ pub fn run(args: &Args, machine: &Machine, ui: &Ui) -> Result<ExitCode> {
         status.todo(lack.cause, "ridealong install");
     }
     status.failed.extend(Settings::load(project.repo.root()).err());
-    if project.consent.as_ref().is_none_or(|consent| consent.allows(Job::Chat)) {
+    if Job::Chat.is_not_refused(project.consent.as_ref()) {
         add_chats(&mut status, &project)?;
     }
-    if project.consent.as_ref().is_none_or(|consent| consent.allows(Job::Config)) {
+    if Job::Config.is_not_refused(project.consent.as_ref()) {
         add_config(&mut status, machine, &project);
     }
-    if project.consent.as_ref().is_none_or(|consent| consent.allows(Job::Plan)) {
+    if Job::Plan.is_not_refused(project.consent.as_ref()) {
         status.plans = Tally::of(&project.repo);
         status.failed.append(&mut status.plans.problems);
         status.todo_counted(
@@ -94,7 +94,7 @@ pub fn run(args: &Args, machine: &Machine, ui: &Ui) -> Result<ExitCode> {
             "ridealong sync --commit",
         );
     }
-    if !status.off.contains(&Job::Remind) {
+    if Job::Remind.is_not_refused(project.consent.as_ref()) {
         status.failed.extend(Channels::load(machine, project.repo.root()).mistakes);
     }
     let mut known = status.failed.clone();

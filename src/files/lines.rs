@@ -20,7 +20,7 @@ pub struct Line<'a> {
 
 impl<'a> Line<'a> {
     fn new(raw: &'a [u8], start: u64) -> Self {
-        let bytes = raw.strip_prefix("\u{feff}".as_bytes()).unwrap_or(raw).trim_ascii();
+        let bytes = super::without_bom(raw).trim_ascii();
         Self { bytes, range: start..start + raw.len() as u64, ended: raw.ends_with(b"\n") }
     }
 }

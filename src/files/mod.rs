@@ -16,6 +16,6 @@ pub use append::{append, finish_append};
 pub use lock::Lock;
 pub use read::{
     MAX_TEXT_BYTES, Stamp, line_at, list, optional, parse_toml, read_bytes, read_seen, read_text, read_toml,
-    read_verbatim, read_versioned, real_path, refuse_links, with_lf,
+    read_verbatim, read_versioned, real_path, refuse_links, with_lf, without_bom,
 };
-pub use write::{Access, Draft, remove, write};
+pub use write::{Access, Draft, remove, set_modified, write};

@@ -31,6 +31,10 @@ pub fn list(folder: &Path) -> Result<Vec<DirEntry>> {
     entries.into_iter().flatten().collect::<io::Result<_>>().at(folder)
 }
 
+pub fn without_bom(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
+}
+
 /// A file's text without its byte order mark.
 pub fn read_text(path: &Path) -> Result<Option<String>> {
     let mut text = read_verbatim(path)?;

@@ -39,6 +39,11 @@ pub fn remove(path: &Path) -> Result<bool> {
     Ok(optional(fs::remove_file(path)).at(path)?.is_some())
 }
 
+/// Dates a file that exists, and leaves its bytes alone.
+pub fn set_modified(path: &Path, time: jiff::Timestamp) -> Result<()> {
+    fs::File::options().append(true).open(path).and_then(|file| file.set_modified(time.into())).at(path)
+}
+
 /// A file being written under a temporary name. Dropping it leaves nothing behind, and what a kill leaves
 /// goes with the next draft.
 pub struct Draft {

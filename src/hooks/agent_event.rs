@@ -107,7 +107,7 @@ impl AgentEvent<'_> {
     /// It publishes nothing, so it needs no consent, and only a refusal stops it.
     fn remind(&self, answer: &mut Answer, repo: &Repo, consent: Option<&Consent>, by_plugin: bool) {
         let Self { machine, agent, payload } = *self;
-        if consent.is_none_or(|consent| consent.allows(Job::Remind))
+        if Job::Remind.is_not_refused(consent)
             && reminder::is_first(machine, repo, payload, by_plugin) != Ok(false)
         {
             reminder::add(answer, machine, agent, payload, Some(repo));

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Digest, Key, Tip};
 use crate::error::{Error, Result};
+use crate::files;
 use crate::files::json::Json;
 use crate::git::Person;
 
@@ -174,7 +175,7 @@ pub(super) fn parse(bytes: &[u8], check: Check) -> Result<Parsed> {
         .chain([bytes.len()])
         .map(|end| std::mem::replace(&mut start, end)..end);
     let first = &bytes[lines.next().unwrap_or_default()];
-    let header = parse_header(first.strip_prefix("\u{feff}".as_bytes()).unwrap_or(first))?;
+    let header = parse_header(files::without_bom(first))?;
     let mut parsed = Parsed { header, entries: Vec::new(), damage: None };
     for (index, range) in lines.enumerate() {
         let line = bytes[range.clone()].trim_ascii_start();

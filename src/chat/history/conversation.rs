@@ -7,7 +7,7 @@ use super::StoredChat;
 use crate::agents::Agent;
 use crate::agents::conversation::{Action, Call, Event, What};
 use crate::chat::Workspace;
-use crate::chat::summary::Summary;
+use crate::chat::summary::{self, Summary};
 use crate::error::{Error, Result};
 use crate::files::json::Json;
 use crate::git::Person;
@@ -159,13 +159,7 @@ impl Conversation {
 
 /// The latest first.
 pub(super) fn endings<'l>(agent: &Agent, log: &'l Log<'_>) -> Vec<(Summary, Branch<'l>)> {
-    let mut endings: Vec<_> = log
-        .branches(MAIN_STREAM)
-        .into_iter()
-        .map(|branch| (Summary::of(agent, log, &branch), branch))
-        .collect();
-    endings.sort_by_key(|(summary, _)| std::cmp::Reverse(summary.last_active));
-    endings
+    summary::latest_first(agent, log, log.branches(MAIN_STREAM))
 }
 
 /// Each record of a branch, with the number of its turn.

@@ -12,7 +12,7 @@ use crate::chat::Workspace;
 use crate::chat::catalog::{Catalog, Entry};
 use crate::chat::export::Ledger;
 use crate::chat::local::Local;
-use crate::chat::summary::{FORK_MARK, Summary};
+use crate::chat::summary::{self, FORK_MARK, Summary};
 use crate::error::{Context, Error, Result};
 use crate::files::cache;
 use crate::store::{Branch, Folder, Key, Kind, Log, MAIN_STREAM, Source, Tip};
@@ -87,12 +87,7 @@ impl<'a> Restorer<'a> {
         }
         let log = &*log;
         let Some(tree) = log.streams.get(MAIN_STREAM) else { return Ok(()) };
-        let mut endings: Vec<_> = tree
-            .branches_to(tips)
-            .into_iter()
-            .map(|branch| (Summary::of(self.agent, log, &branch), branch))
-            .collect();
-        endings.sort_by_key(|(summary, _)| std::cmp::Reverse(summary.last_active));
+        let endings = summary::latest_first(self.agent, log, tree.branches_to(tips));
 
         for (summary, branch) in &endings {
             let Some((index, change)) = self.assign(order, log, (summary, branch), &mut family, outcome)?

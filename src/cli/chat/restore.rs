@@ -94,7 +94,7 @@ pub fn show(report: &Report, dry_run: bool, ui: &Ui) {
 }
 
 pub fn bring_plans(project: &Project<'_>, workspace: &Workspace<'_>, chats: &[Arrived], ui: &Ui) {
-    if project.consent.as_ref().is_none_or(|consent| consent.allows(Job::Plan)) {
+    if Job::Plan.is_not_refused(project.consent.as_ref()) {
         ui.or_report(plans::after_restore(workspace, chats, None));
     }
 }

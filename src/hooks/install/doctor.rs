@@ -91,14 +91,14 @@ pub fn examine(machine: &Machine) -> Vec<Check> {
 
     let consent = consent.ok();
     checks.extend(consent.iter().filter_map(Consent::jobs_off).map(|off| Check::new("jobs", Ok(off))));
-    if consent.as_ref().is_none_or(|consent| consent.allows(Job::Remind)) {
+    if Job::Remind.is_not_refused(consent.as_ref()) {
         let Channels { mistakes, warnings, .. } = Channels::load(machine, root);
         checks.extend(findings("reminder", "valid".to_owned(), mistakes, warnings));
     }
-    if consent.as_ref().is_none_or(|consent| consent.allows(Job::Chat)) {
+    if Job::Chat.is_not_refused(consent.as_ref()) {
         checks.push(Check::new("store", store(&repo)));
     }
-    if consent.as_ref().is_none_or(|consent| consent.allows(Job::Config)) {
+    if Job::Config.is_not_refused(consent.as_ref()) {
         checks.extend(config(machine, root));
     }
     for agent in consent.as_ref().map_or_else(|| default_agents(root, machine), chosen_agents) {

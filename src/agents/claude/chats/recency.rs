@@ -1,14 +1,13 @@
 //! Claude Code takes a file's modification time both to find the latest chat and to delete old ones.
 
 use std::collections::HashSet;
-use std::fs::File;
 use std::path::Path;
 
 use jiff::{SignedDuration, Timestamp};
 
 use crate::agents::chats::Restored;
 use crate::agents::transcript::Transcript;
-use crate::error::{Context, Result};
+use crate::error::Result;
 use crate::files::{self, json::Json};
 use crate::machine::Machine;
 
@@ -26,11 +25,7 @@ pub fn set_times(machine: &Machine, chats: &[Restored]) -> Result<()> {
                 }
                 _ => now,
             } - SignedDuration::from_millis(rank);
-            File::options()
-                .append(true)
-                .open(&chat.path)
-                .and_then(|file| file.set_modified(time.into()))
-                .at(&chat.path)?;
+            files::set_modified(&chat.path, time)?;
         }
     }
     Ok(())

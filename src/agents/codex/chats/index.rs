@@ -1,6 +1,5 @@
 //! What Codex keeps beside its rollouts: the names of threads, and the database that its picker reads.
 
-use std::fs::File;
 use std::path::PathBuf;
 
 use rusqlite::types::Value;
@@ -58,8 +57,7 @@ fn database(machine: &Machine) -> Result<Option<PathBuf>> {
 pub fn register(machine: &Machine, chats: &[Restored]) -> Result<()> {
     // Codex deletes nothing by age, and takes a rollout's modification time for its last use.
     for Restored { chat, last_active, .. } in chats.iter().filter(|restored| restored.written) {
-        let file = File::options().append(true).open(&chat.path);
-        file.and_then(|file| file.set_modified((*last_active).into())).at(&chat.path)?;
+        files::set_modified(&chat.path, *last_active)?;
     }
     let Some(path) = database(machine)? else { return Ok(()) };
     let indexed = sqlite::open(&path).and_then(|mut database| add_threads(&mut database, machine, chats));

@@ -113,7 +113,7 @@ pub fn replay(path: &Path, file: &Transcript, start: Start) -> Result<(Replay, S
                 .hint("go on with the chat in a newer VS Code, which saves it as a log"));
         }
         let text = files::optional(std::fs::read(path)).at(path)?.unwrap_or_default();
-        let state = Json::parse(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text));
+        let state = Json::parse(files::without_bom(&text));
         replay.set_state(state.map_err(|error| malformed(&error.cause)).at(path)?.root(), start).at(path)?;
         return Ok((replay, at));
     }

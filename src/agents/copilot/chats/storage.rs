@@ -169,7 +169,7 @@ impl Storage {
 
     fn json(&self, name: &str) -> Option<Value> {
         let bytes = files::read_bytes(&self.0.join(name)).ok()??;
-        serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes)).ok()
+        serde_json::from_slice(files::without_bom(&bytes)).ok()
     }
 }
 

@@ -1,6 +1,5 @@
 //! `workspace.yaml`, which gives a chat its name, its folder and its place in the list.
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
@@ -57,11 +56,5 @@ pub fn register(restored: &Restored) -> Result<()> {
     workspace["updated_at"] = json!(format!("{last_active:.3}"));
     let text = serde_saphyr::to_string(&workspace).map_err(Error::new).at(&path)?;
     files::write(&path, text.as_bytes(), Access::Private)?;
-    [&path, &chat.path].into_iter().try_for_each(|path| {
-        File::options()
-            .append(true)
-            .open(path)
-            .and_then(|file| file.set_modified((*last_active).into()))
-            .at(path)
-    })
+    [&path, &chat.path].into_iter().try_for_each(|path| files::set_modified(path, *last_active))
 }
