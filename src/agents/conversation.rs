@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::files::json::{Json, Node};
+use crate::files::json::{Json, LazyText, Node};
 use crate::words::gist;
 
 const SUBJECT_CHARS: usize = 100;
@@ -73,7 +73,7 @@ impl Call {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Outcome {
     pub call: String,
-    pub text: String,
+    pub text: LazyText,
     pub failed: bool,
 }
 
@@ -99,8 +99,8 @@ pub enum Action {
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct FileEdit {
     pub path: String,
-    pub old: String,
-    pub new: String,
+    pub old: LazyText,
+    pub new: LazyText,
 }
 
 impl Action {
@@ -133,11 +133,16 @@ impl Action {
 }
 
 impl FileEdit {
+    pub fn from_nodes(path: Node<'_>, old: Node<'_>, new: Node<'_>) -> Self {
+        Self { path: path.text(), old: old.lazy_text(), new: new.lazy_text() }
+    }
+
     /// Takes a line of a hunk: one that starts with `-`, `+` or a space.
     pub fn add_diff_line(&mut self, line: &str) {
         for (marks, side) in [(['-', ' '], &mut self.old), (['+', ' '], &mut self.new)] {
             if let Some(text) = line.strip_prefix(marks) {
-                side.extend([text, "\n"]);
+                side.push_str(text);
+                side.push_str("\n");
             }
         }
     }
@@ -145,10 +150,14 @@ impl FileEdit {
 
 /// The text of a message's content, which is a string or a list of parts that may have a `text`.
 pub fn text_of(content: Node<'_>) -> String {
+    lazy_text_of(content).into()
+}
+
+pub fn lazy_text_of(content: Node<'_>) -> LazyText {
     if content.is_string() {
-        return content.text();
+        return content.lazy_text();
     }
-    content.children().filter_map(|part| part.get("text").string()).collect::<Vec<_>>().join("\n")
+    content.children().filter_map(|part| part.get("text").string()).collect::<Vec<_>>().join("\n").into()
 }
 
 #[cfg(test)]

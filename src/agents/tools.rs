@@ -27,8 +27,8 @@ pub fn keeps_file(path: &str, cwd: &Path, keeps: &mut Keeps<'_>) -> bool {
 
 /// One replacement, from the members that hold its path, its old text and its new text.
 pub fn edit(arguments: Node<'_>, members: [&str; 3]) -> Action {
-    let [path, old, new] = members.map(|member| arguments.get(member).text());
-    Action::Edit(vec![FileEdit { path, old, new }])
+    let [path, old, new] = members.map(|member| arguments.get(member));
+    Action::Edit(vec![FileEdit::from_nodes(path, old, new)])
 }
 
 /// Cuts out each stretch from `open` to `close`, or to the end where it is not closed.

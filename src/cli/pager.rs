@@ -10,6 +10,7 @@ use super::Ui;
 use super::ui::printable;
 use crate::machine::Machine;
 
+#[derive(Clone)]
 pub struct Page {
     text: String,
     has_colour: bool,
@@ -27,6 +28,11 @@ impl Page {
             false => self.text += &printable(text),
         }
         self
+    }
+
+    /// Holds `sections`, with an empty line between them.
+    pub fn with_sections(self, sections: Vec<Self>) -> Self {
+        Self { text: sections.into_iter().map(|section| section.text).collect::<Vec<_>>().join("\n"), ..self }
     }
 
     pub fn is_empty(&self) -> bool {

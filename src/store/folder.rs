@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -179,9 +179,12 @@ impl<'a> Folder<'a> {
                     .hint("remove it")),
             };
         let from_disk = || {
-            let path = self.path(&file.name);
-            within_limit(fs::metadata(&path)?.len())?;
-            Ok(fs::read(path)?)
+            let opened = fs::File::open(self.path(&file.name))?;
+            let size = opened.metadata()?.len();
+            within_limit(size)?;
+            let mut bytes = Vec::with_capacity(size as usize);
+            opened.take(size).read_to_end(&mut bytes)?;
+            Ok(bytes)
         };
         let from_git = |blob| {
             self.repo.with(|repo| {

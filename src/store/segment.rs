@@ -197,18 +197,18 @@ fn parse_header(line: &[u8]) -> Result<Header> {
     if line.len() > MAX_HEADER_BYTES {
         return Err(damaged("no header").on_line(1));
     }
-    let version = Json::parse(line).ok().and_then(|json| json.get("ridealong").parse::<u64>());
-    match version {
-        Some(version) if version > VERSION.into() => {
+    let header = serde_json::from_slice::<Header>(line);
+    // A later format's header may have any other members.
+    let of_unread = || Json::parse(line).ok()?.get("ridealong").parse::<u64>();
+    match (header.as_ref().map_or_else(|_| of_unread(), |header| Some(header.version.into())), header) {
+        (Some(version), _) if version > VERSION.into() => {
             let cause = format!("written in format {version}, and this ridealong reads format {VERSION}");
             Err(Error::new(cause).hint("upgrade ridealong"))
         }
-        Some(_) => match serde_json::from_slice::<Header>(line) {
-            Ok(header) if u32::try_from(header.first).is_ok() => Ok(header),
-            Ok(_) => Err(damaged("`first` is past the end of any chat").on_line(1)),
-            Err(error) => Err(damaged(&error.to_string()).on_line(1)),
-        },
-        None => Err(damaged("no header").on_line(1)),
+        (_, Ok(header)) if u32::try_from(header.first).is_ok() => Ok(header),
+        (_, Ok(_)) => Err(damaged("`first` is past the end of any chat").on_line(1)),
+        (Some(_), Err(error)) => Err(damaged(&error.to_string()).on_line(1)),
+        (None, Err(_)) => Err(damaged("no header").on_line(1)),
     }
 }
 

@@ -47,6 +47,7 @@ impl Tree {
     /// Returns the tip that the entries reach.
     pub(super) fn add(&mut self, segment: usize, mut tip: Tip, entries: Vec<Entry>) -> Tip {
         self.segments.push(segment);
+        self.records.reserve(entries.len());
         for entry in entries {
             let place = Place { segment, entry };
             if place.kind().in_sequence() {

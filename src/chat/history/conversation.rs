@@ -234,7 +234,7 @@ impl Turn {
                     *failed |= outcome.failed;
                     output.push_str(&outcome.text);
                 }
-                None => self.steps.push(Step::Notice { text: outcome.text }),
+                None => self.steps.push(Step::Notice { text: outcome.text.into() }),
             },
         }
         self.steps.pop_if(|step| matches!(step, Step::Reply { text } | Step::Thought { text } | Step::Notice { text } if text.trim().is_empty()));

@@ -1,6 +1,7 @@
 //! Reading the store: any agent's chats, from the repository alone.
 
 mod conversation;
+mod matcher;
 pub mod pending;
 mod prefilter;
 pub mod search;

@@ -36,6 +36,15 @@ impl Prefilter {
         Self { skips_keys: true, ..self }
     }
 
+    pub fn has_clues(&self) -> bool {
+        self.clues.is_some()
+    }
+
+    /// Where the first text lies that a match could hold.
+    pub fn first_clue(&self, raw: &[u8]) -> Option<usize> {
+        Some(self.clues.as_ref()?.find(raw)?.start())
+    }
+
     pub fn may_match(&self, raw: &[u8]) -> bool {
         let counts = |found: Match<'_>| !(self.skips_keys && ends_key(&raw[found.end()..]));
         self.clues.as_ref().is_none_or(|clues| clues.find_iter(raw).any(counts))

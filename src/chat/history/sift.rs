@@ -1,5 +1,7 @@
 //! Walks the whole store on all cores, decoding only the records that a prefilter lets through.
 
+use std::sync::Arc;
+
 use foldhash::HashSet;
 use jiff::Timestamp;
 use serde::Serialize;
@@ -19,18 +21,25 @@ use crate::store::{Kind, Log, MAIN_STREAM, Place, Source};
 /// Where in the store something was found.
 #[derive(Clone, Serialize)]
 pub struct Spot {
-    pub id: String,
+    pub id: Arc<str>,
     pub agent: &'static str,
-    pub title: String,
-    pub author: String,
+    pub title: Arc<str>,
+    pub author: Arc<str>,
     pub turn: usize,
     /// Set if it is not in the latest ending.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ending: Option<usize>,
     /// Set if it is in a subagent's transcript or a saved file, whose own turns `turn` then counts.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub stream: Option<String>,
+    pub stream: Option<Arc<str>>,
     pub time: Option<Timestamp>,
+}
+
+impl Spot {
+    pub fn is_in_turn_of(&self, other: &Self) -> bool {
+        (self.turn, self.ending, &self.stream, &self.id)
+            == (other.turn, other.ending, &other.stream, &other.id)
+    }
 }
 
 /// A record that passed the prefilter.
@@ -39,7 +48,7 @@ pub struct Candidate<'a> {
     pub source: &'a Source,
     agent: &'a Agent,
     log: &'a Log<'a>,
-    /// All but the time and the author.
+    /// All but the turn and the time.
     spot: &'a Spot,
     /// The records of its stream, and its index among them.
     records: &'a [(usize, &'a Place)],
@@ -48,12 +57,7 @@ pub struct Candidate<'a> {
 
 impl Candidate<'_> {
     pub fn spot(&self, event: &Event) -> Spot {
-        Spot {
-            author: self.source.author.name.clone(),
-            turn: self.records[self.index].0,
-            time: event.time,
-            ..self.spot.clone()
-        }
+        Spot { turn: self.records[self.index].0, time: event.time, ..self.spot.clone() }
     }
 
     /// The events of the record that began its turn.
@@ -81,40 +85,42 @@ fn events_at(agent: &Agent, log: &Log<'_>, place: &Place) -> Result<Vec<Event>> 
     Ok(conversation::events(agent, &json))
 }
 
-/// What `examine` found, for each chat in which it found anything. It sees each record once, however often it is stored.
-pub fn sift<T: Send>(
+/// What `conclude` makes of each chat in which `examine` found anything. That sees each record once, however often it is stored.
+pub fn sift<T, R: Send>(
     workspace: &Workspace<'_>,
     chats: &[StoredChat],
     prefilter: &Prefilter,
     examine: impl Fn(&Candidate<'_>, &mut Vec<T>) + Sync,
-) -> (Vec<Vec<T>>, Vec<Error>) {
+    conclude: impl Fn(Vec<T>) -> R + Sync,
+) -> (Vec<R>, Vec<Error>) {
     let batch = (chats.len() / 64).clamp(parallel::SLOW, parallel::QUICK);
     let sifted = parallel::map(chats, batch, |chat| {
         let folder = workspace.folder(chat.agent);
         let (mut found, mut problems) = (Vec::new(), Vec::new());
         let Some(log) = Log::skim_if(&folder, &chat.files, |raw| prefilter.may_match(raw)) else {
-            return (found, problems);
+            return (None, problems);
         };
         let endings = match &log.branches(MAIN_STREAM)[..] {
             [only] => vec![(Summary::undated(chat.agent, &log, only), only.clone())],
             _ => conversation::endings(chat.agent, &log),
         };
-        let title = endings.first().map_or("", |(summary, _)| summary.title()).to_owned();
+        let title = Arc::<str>::from(endings.first().map_or("", |(summary, _)| summary.title()));
         let main = endings
             .into_iter()
             .zip(1..)
             .map(|((_, branch), ending)| (None, Some(ending).filter(|&ending| ending > 1), branch));
         let side = log.streams.keys().filter(|name| *name != MAIN_STREAM);
-        let side = side
-            .flat_map(|name| log.branches(name).into_iter().map(|branch| (Some(name.clone()), None, branch)));
+        let side = side.flat_map(|name| {
+            log.branches(name).into_iter().map(|branch| (Some(name.as_str().into()), None, branch))
+        });
 
         let mut seen = HashSet::default();
         for (stream, ending, branch) in main.chain(side) {
-            let spot = &Spot {
-                id: chat.id.clone(),
+            let mut spot = Spot {
+                id: chat.id.as_str().into(),
                 agent: chat.agent.name,
                 title: title.clone(),
-                author: String::new(),
+                author: Arc::default(),
                 turn: 0,
                 ending,
                 stream,
@@ -124,6 +130,9 @@ pub fn sift<T: Send>(
             for (index, &(_, place)) in records.iter().enumerate() {
                 if log.peek(place, |raw| prefilter.may_match(raw)) && seen.insert(std::ptr::from_ref(place)) {
                     let source = &log.header(place).source;
+                    if *spot.author != source.author.name {
+                        spot.author = source.author.name.as_str().into();
+                    }
                     match events_at(chat.agent, &log, place) {
                         Ok(events) => examine(
                             &Candidate {
@@ -131,7 +140,7 @@ pub fn sift<T: Send>(
                                 source,
                                 agent: chat.agent,
                                 log: &log,
-                                spot,
+                                spot: &spot,
                                 records: &records,
                                 index,
                             },
@@ -143,8 +152,8 @@ pub fn sift<T: Send>(
             }
         }
         problems.extend(log.problems.iter().cloned());
-        (found, problems)
+        ((!found.is_empty()).then(|| conclude(found)), problems)
     });
     let (found, problems): (Vec<_>, Vec<_>) = sifted.into_iter().unzip();
-    (found.into_iter().filter(|found| !found.is_empty()).collect(), problems.concat())
+    (found.into_iter().flatten().collect(), problems.concat())
 }

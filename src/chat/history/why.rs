@@ -50,10 +50,7 @@ struct Fit {
 /// The turns that edited `path`, which is relative to the root, newest first.
 pub fn for_file(workspace: &Workspace<'_>, path: &str) -> Result<(Vec<Reason>, Vec<Error>)> {
     let (mut reasons, problems) = edits_of(workspace, &[path], |_| Some(Fit::default()))?;
-    reasons.dedup_by(|a, b| {
-        (&a.spot.id, a.spot.turn, a.spot.ending, &a.spot.stream)
-            == (&b.spot.id, b.spot.turn, b.spot.ending, &b.spot.stream)
-    });
+    reasons.dedup_by(|a, b| a.spot.is_in_turn_of(&b.spot));
     reasons.sort_by_key(|reason| std::cmp::Reverse((reason.spot.time, reason.spot.turn)));
     Ok((reasons, problems))
 }
@@ -130,8 +127,11 @@ fn edits_of(
     let names: Vec<String> =
         paths.iter().map(|path| regex::escape(path.rsplit('/').next().unwrap_or(path))).collect();
     let (chats, mut problems) = super::all(workspace, agents::ALL)?;
-    let (found, unread) =
-        sift(workspace, &chats, &Prefilter::new(&names.join("|"), false), |record, reasons| {
+    let (found, unread) = sift(
+        workspace,
+        &chats,
+        &Prefilter::new(&names.join("|"), false),
+        |record, reasons| {
             for event in &record.events {
                 let What::Call(call) = &event.what else { continue };
                 let Action::Edit(edits) = &call.action else { continue };
@@ -157,7 +157,9 @@ fn edits_of(
                     });
                 }
             }
-        });
+        },
+        |reasons| reasons,
+    );
     problems.extend(unread);
     Ok((found.into_iter().flatten().collect(), problems))
 }

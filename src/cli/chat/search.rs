@@ -1,15 +1,17 @@
-use anstyle::AnsiColor;
+use anstyle::{AnsiColor, Style};
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp};
 
 use super::render::terminal::{self, FAINT};
 use crate::agents::{self, Agent};
-use crate::chat::history::search::{self, Query};
+use crate::chat::history::search::{self, Hit, Query, Snippet};
 use crate::cli::pager::Page;
 use crate::cli::project::Project;
 use crate::cli::{Ui, agent_parser};
 use crate::error::{Error, Result};
+
+const MATCH: Style = AnsiColor::Red.on_default().bold();
 
 /// Find text in what was said and done in any stored chat
 #[derive(clap::Args)]
@@ -42,28 +44,34 @@ pub fn run(args: &Args, project: &Project<'_>, ui: &Ui) -> Result<()> {
         author: args.author.as_deref(),
         since: args.since.as_deref().map(|text| moment(text, project.machine.now)).transpose()?,
     };
-    let (chats, problems) = search::search(&project.chats()?, &query)?;
-    if args.json {
+    let workspace = project.chats()?;
+    let problems = if args.json {
+        let (chats, problems) = search::search(&workspace, &query, |hits| hits)?;
         ui.json(&chats.iter().flatten().collect::<Vec<_>>());
-    } else if chats.is_empty() {
-        ui.note(format!("No stored chat has {:?}.", args.text));
+        problems
     } else {
-        let mut page = Page::new();
-        for hits in &chats {
-            terminal::chat_heading(&mut page, &hits[0].spot);
-            for hit in hits {
-                let (text, at) = (&hit.snippet, &hit.matched);
-                page.add(FAINT, &format!("  {:<8} {:<7}  ", terminal::place(&hit.spot), hit.kind))
-                    .plain(&text[..at.start]);
-                page.add(AnsiColor::Red.on_default().bold(), &text[at.clone()])
-                    .plain(&text[at.end..])
-                    .plain("\n");
-            }
+        let blank = Page::new();
+        let (chats, problems) = search::search(&workspace, &query, |hits| listed(blank.clone(), &hits))?;
+        match chats.is_empty() {
+            true => ui.note(format!("No stored chat has {:?}.", args.text)),
+            false => blank.with_sections(chats).show(project.machine, ui),
         }
-        page.show(project.machine, ui);
-    }
+        problems
+    };
     problems.iter().for_each(|problem| ui.error(problem));
     Ok(())
+}
+
+fn listed(mut page: Page, hits: &[Hit]) -> Page {
+    terminal::chat_heading(&mut page, &hits[0].spot);
+    for of_one_turn in hits.chunk_by(|a, b| a.spot.is_in_turn_of(&b.spot)) {
+        let place = format!("  {:<8} ", terminal::place(&of_one_turn[0].spot));
+        for Hit { kind, snippet: Snippet { text, matched }, .. } in of_one_turn {
+            page.add(FAINT, &format!("{place}{kind:<7}  ")).plain(&text[..matched.start]);
+            page.add(MATCH, &text[matched.clone()]).plain(&text[matched.end..]).plain("\n");
+        }
+    }
+    page
 }
 
 fn moment(text: &str, now: Timestamp) -> Result<Timestamp> {

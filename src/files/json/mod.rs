@@ -4,12 +4,14 @@
 //! several times faster than decoding and encoding it, and leaves every other byte as the agent wrote it.
 
 mod edit;
+mod lazy;
 mod scan;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
 pub use edit::Edit;
+pub use lazy::LazyText;
 pub use scan::MAX_DEPTH;
 
 use crate::error::{Error, Result};
@@ -93,8 +95,7 @@ impl<'a> Node<'a> {
 
     /// The key as written, without its quotes.
     fn plain_key(self) -> &'a str {
-        let quoted = self.raw_key();
-        quoted.get(1..quoted.len().saturating_sub(1)).unwrap_or_default()
+        unquoted(self.raw_key())
     }
 
     fn raw_key(self) -> &'a str {
@@ -173,6 +174,10 @@ impl<'a> Node<'a> {
     }
 }
 
+fn unquoted(quoted: &str) -> &str {
+    quoted.get(1..quoted.len().saturating_sub(1)).unwrap_or_default()
+}
+
 /// Decodes a quoted string. Half a surrogate pair, which JavaScript writes when it cuts text, becomes U+FFFD.
 fn decode(quoted: &str) -> Cow<'_, str> {
     struct Lossy;
@@ -189,7 +194,7 @@ fn decode(quoted: &str) -> Cow<'_, str> {
         }
     }
 
-    let inner = quoted.get(1..quoted.len().saturating_sub(1)).unwrap_or_default();
+    let inner = unquoted(quoted);
     if !inner.contains('\\') {
         return inner.into();
     }

@@ -1,5 +1,7 @@
 //! Finds the spans of a JSON text in one pass. It checks the structure, and not what is inside strings.
 
+use wide::u8x32;
+
 use super::Span;
 use crate::error::{Error, Result};
 
@@ -7,9 +9,12 @@ use crate::error::{Error, Result};
 pub const MAX_DEPTH: usize = 256;
 /// A span is twelve times the size of the shortest value.
 const MAX_VALUES: usize = 16_000_000;
+/// Enough for most records, and under the 1 KB up to which allocators are quickest.
+const USUAL_VALUES: usize = 42;
+const CHUNK: usize = 32;
 
 pub(super) fn spans(text: &[u8]) -> Result<Vec<Span>> {
-    let mut scanner = Scanner { text, at: 0, spans: Vec::with_capacity(64), too_deep: false };
+    let mut scanner = Scanner { text, at: 0, spans: Vec::with_capacity(USUAL_VALUES), too_deep: false };
     let whole = u32::try_from(text.len()).is_ok()
         && scanner.value(None, u32::MAX, 0).is_some()
         && scanner.peek().is_none();
@@ -90,16 +95,18 @@ impl Scanner<'_> {
     }
 
     fn string(&mut self) -> Option<()> {
-        self.at += 1;
-        loop {
-            let quote = self.at + memchr::memchr(b'"', &self.text[self.at..])?;
-            let backslashes =
-                self.text[self.at..quote].iter().rev().take_while(|&&byte| byte == b'\\').count();
-            self.at = quote + 1;
-            if backslashes % 2 == 0 {
-                return Some(());
+        for start in (self.at + 1..self.text.len()).step_by(CHUNK) {
+            let mut quotes = likely_closing_quotes(&self.text[start..]);
+            while quotes != 0 {
+                let quote = start + quotes.trailing_zeros() as usize;
+                if self.text[..quote].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 0 {
+                    self.at = quote + 1;
+                    return Some(());
+                }
+                quotes &= quotes - 1;
             }
         }
+        None
     }
 
     fn literal(&mut self) -> Option<()> {
@@ -115,4 +122,16 @@ impl Scanner<'_> {
         self.at += len;
         Some(())
     }
+}
+
+/// A bit for each quote in the first chunk of `bytes`, but for those that plainly follow a single backslash.
+/// Source code in a string is full of these, and stopping at each would take most of the time.
+fn likely_closing_quotes(bytes: &[u8]) -> u32 {
+    let chunk = u8x32::new(bytes.first_chunk().copied().unwrap_or_else(|| {
+        let mut padded = [0; CHUNK];
+        padded[..bytes.len()].copy_from_slice(bytes);
+        padded
+    }));
+    let [quotes, backslashes] = [b'"', b'\\'].map(|byte| chunk.simd_eq(u8x32::splat(byte)).to_bitmask());
+    quotes & !(backslashes << 1 & !backslashes << 2)
 }

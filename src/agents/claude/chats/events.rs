@@ -1,7 +1,7 @@
 //! What a row says.
 
 use super::lean;
-use crate::agents::conversation::{Action, Call, Event, FileEdit, Outcome, What, text_of};
+use crate::agents::conversation::{Action, Call, Event, FileEdit, Outcome, What, lazy_text_of, text_of};
 use crate::files::json::{Json, Node};
 use crate::store::Kind;
 
@@ -38,7 +38,7 @@ fn outcome(block: Node<'_>) -> Option<What> {
         let call = block.get("tool_use_id").word().to_owned();
         What::Outcome(Outcome {
             call,
-            text: text_of(block.get("content")),
+            text: lazy_text_of(block.get("content")),
             failed: block.get("is_error").is_true(),
         })
     })
@@ -58,10 +58,8 @@ fn reply(block: Node<'_>) -> Option<What> {
 }
 
 fn action(tool: &str, input: Node<'_>) -> Action {
-    let edit = |path: &str, change: Node<'_>, new: &str| FileEdit {
-        path: input.get(path).text(),
-        old: change.get("old_string").text(),
-        new: change.get(new).text(),
+    let edit = |path: &str, change: Node<'_>, new: &str| {
+        FileEdit::from_nodes(input.get(path), change.get("old_string"), change.get(new))
     };
     match tool {
         "Bash" | "PowerShell" => Action::Shell(input.get("command").text()),

@@ -1,8 +1,8 @@
 //! What a row says.
 
 use super::lean;
-use crate::agents::conversation::{Action, Call, Event, FileEdit, Outcome, What, text_of};
-use crate::files::json::{Json, Node};
+use crate::agents::conversation::{Action, Call, Event, FileEdit, Outcome, What, lazy_text_of, text_of};
+use crate::files::json::{Json, LazyText, Node};
 use crate::store::Kind;
 
 pub fn of(row: &Json<'_>) -> Vec<Event> {
@@ -37,7 +37,7 @@ fn model_item(item: Node<'_>, kind: Kind) -> Option<What> {
             What::Call(Call { id, tool, input, action })
         }
         "function_call_output" | "custom_tool_call_output" => {
-            let text = text_of(item.get("output"));
+            let text = lazy_text_of(item.get("output"));
             What::Outcome(Outcome { call: id, failed: reports_failure(&text), text })
         }
         _ => return None,
@@ -45,7 +45,8 @@ fn model_item(item: Node<'_>, kind: Kind) -> Option<What> {
 }
 
 /// Output has no status of its own; that of a command is in the lines that Codex puts before it.
-fn reports_failure(output: &str) -> bool {
+fn reports_failure(output: &LazyText) -> bool {
+    let output: String = output.passages(|_| Some(0)).take(4).collect();
     let code = |line: &str| {
         ["Process exited with code ", "Exit code: "]
             .iter()
@@ -104,15 +105,15 @@ fn display_item(item: Node<'_>) -> Vec<What> {
         || item.get("exit_code").parse::<i64>().is_some_and(|code| code != 0)
         || item.get("result").get("isError").is_true();
     let id = item.get("id").text();
-    let outcome = Outcome { call: id.clone(), text: String::new(), failed };
+    let outcome = Outcome { call: id.clone(), text: LazyText::default(), failed };
     vec![What::Call(Call { id, tool, input: input.raw().to_owned(), action }), What::Outcome(outcome)]
 }
 
 fn edits(change: Node<'_>) -> Vec<FileEdit> {
     let empty = FileEdit { path: change.key().into_owned(), ..FileEdit::default() };
     match change.get("type").word() {
-        "add" => vec![FileEdit { new: change.get("content").text(), ..empty }],
-        "delete" => vec![FileEdit { old: change.get("content").text(), ..empty }],
+        "add" => vec![FileEdit { new: change.get("content").lazy_text(), ..empty }],
+        "delete" => vec![FileEdit { old: change.get("content").lazy_text(), ..empty }],
         _ => {
             let mut hunks = Vec::new();
             for line in change.get("unified_diff").text().lines() {

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::lean;
 use crate::agents::conversation::{Action, Call, Event, FileEdit, Outcome, What};
 use crate::agents::tools;
-use crate::files::json::{Json, Node};
+use crate::files::json::{Json, LazyText, Node};
 
 pub fn time(milliseconds: Node<'_>) -> Option<Timestamp> {
     Timestamp::from_millisecond(milliseconds.parse()?).ok()
@@ -60,7 +60,7 @@ fn rounds(metadata: Node<'_>, parts: Node<'_>) -> Vec<What> {
             if result.exists() {
                 let text = lean::result_text(result);
                 let failed = part.is_some_and(has_failed) || reports_failure(&text);
-                said.push(What::Outcome(Outcome { call: id, text, failed }));
+                said.push(What::Outcome(Outcome { call: id, text: text.into(), failed }));
             }
         }
     }
@@ -103,8 +103,8 @@ fn activity(part: Node<'_>) -> Vec<What> {
             let texts = part.get("edits").descendants().filter(|node| node.key() == "text");
             let edit = |new: Node<'_>| FileEdit {
                 path: part.get("uri").get("path").text(),
-                old: String::new(),
-                new: new.text(),
+                old: LazyText::default(),
+                new: new.lazy_text(),
             };
             let action = Action::Edit(texts.map(edit).collect());
             vec![What::Call(Call { id, tool: "edit".to_owned(), input: String::new(), action })]
@@ -112,7 +112,7 @@ fn activity(part: Node<'_>) -> Vec<What> {
         "toolInvocationSerialized" => {
             let action =
                 command(part).map(Action::Shell).or_else(|| mcp(&tool, Some(part))).unwrap_or(Action::Other);
-            let text = part.get("toolSpecificData").get("terminalCommandOutput").get("text").text();
+            let text = part.get("toolSpecificData").get("terminalCommandOutput").get("text").lazy_text();
             let outcome = Outcome { call: id.clone(), text, failed: has_failed(part) };
             vec![What::Call(Call { id, tool, input: String::new(), action }), What::Outcome(outcome)]
         }
@@ -167,9 +167,7 @@ fn action(tool: &str, input: Node<'_>) -> Action {
         "replace_string_in_file" => tools::edit(input, ["filePath", "oldString", "newString"]),
         "multi_replace_string_in_file" => {
             let edit = |one: Node<'_>| {
-                let [path, old, new] =
-                    ["filePath", "oldString", "newString"].map(|member| one.get(member).text());
-                FileEdit { path, old, new }
+                FileEdit::from_nodes(one.get("filePath"), one.get("oldString"), one.get("newString"))
             };
             Action::Edit(input.get("replacements").children().map(edit).collect())
         }

@@ -29,7 +29,8 @@ pub fn of(row: &Json<'_>) -> Vec<Event> {
         "tool.user_requested" => vec![call(data, "toolName")],
         "tool.execution_complete" => vec![What::Outcome(Outcome {
             call: data.get("toolCallId").text(),
-            text: data.get("result").get("content").text() + &data.get("error").get("message").text(),
+            text: data.get("result").get("content").lazy_text()
+                + data.get("error").get("message").lazy_text(),
             failed: !data.get("success").is_true()
                 || data.get("shellExecution").get("exitCode").parse::<i64>().is_some_and(|code| code != 0),
         })],

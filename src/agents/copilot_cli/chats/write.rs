@@ -86,7 +86,7 @@ impl Plan<'_> {
                     let mut edits = match call.action {
                         Action::Edit(edits) => edits,
                         Action::Plan { text, file: Some(path) } => {
-                            vec![FileEdit { path, old: String::new(), new: text }]
+                            vec![FileEdit { path, new: text.into(), ..FileEdit::default() }]
                         }
                         _ => continue,
                     };
@@ -105,8 +105,8 @@ impl Plan<'_> {
     /// What the person has written here is never replaced whole.
     fn apply(&mut self, FileEdit { old, new, .. }: FileEdit) {
         match &mut self.text {
-            None if old.is_empty() => self.text = Some(new),
-            Some(text) if !old.is_empty() => *text = text.replacen(&old, &new, 1),
+            None if old.is_empty() => self.text = Some(new.into()),
+            Some(text) if !old.is_empty() => *text = text.replacen(&*old, &new, 1),
             _ => {}
         }
     }

@@ -93,7 +93,7 @@ mod tests {
         else {
             panic!()
         };
-        assert_eq!([&edits[0].path, &edits[0].old, &edits[0].new], ["a", "x", "y"]);
+        assert_eq!([&*edits[0].path, &edits[0].old, &edits[0].new], ["a", "x", "y"]);
         assert_eq!(did("CallMcpTool", r#"{"server":"s","toolName":"t"}"#), did("mcp_s_t", "{}"));
         assert_eq!(did("CreatePlan", r#"{"plan":"Go"}"#), Action::Plan { text: "Go".into(), file: None });
     }

@@ -3,7 +3,7 @@
 use super::lean::{self, parts};
 use crate::agents::conversation::{Action, Call, Event, Outcome, What};
 use crate::agents::tools;
-use crate::files::json::{Json, Node};
+use crate::files::json::{Json, LazyText, Node};
 use crate::store::Kind;
 
 /// Follows what was typed, before the files that it names with `@`.
@@ -28,7 +28,7 @@ pub fn of(row: &Json<'_>) -> Vec<Event> {
             {
                 said.push(What::Outcome(Outcome {
                     call: request.get("id").text(),
-                    text: String::new(),
+                    text: LazyText::default(),
                     failed: true,
                 }));
             }
@@ -77,7 +77,7 @@ fn call(request: Node<'_>) -> What {
 fn outcome(part: Node<'_>) -> Option<What> {
     let answer = Some(part.get("functionResponse")).filter(|answer| answer.exists())?;
     let response = answer.get("response");
-    let text = response.get("output").text() + &response.get("error").text();
+    let text = response.get("output").lazy_text() + response.get("error").lazy_text();
     // Only a command that failed has this among the lines that follow its output.
     let has_exit_code = answer.get("name").word() == "run_shell_command"
         && text

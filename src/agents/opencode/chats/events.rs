@@ -57,6 +57,6 @@ fn outcome(part: Node<'_>) -> Option<What> {
         "error" => true,
         _ => return None,
     };
-    let text = state.get("output").text() + &state.get("error").text();
+    let text = state.get("output").lazy_text() + state.get("error").lazy_text();
     Some(What::Outcome(Outcome { call: part.get("callID").text(), text, failed }))
 }

@@ -80,7 +80,7 @@ fn unfolded(page: &mut Page, call: &Call, root: &str) {
 
 /// The line above a chat's hits.
 pub fn chat_heading(page: &mut Page, spot: &Spot) {
-    let about = [spot.agent.to_owned(), spot.author.clone(), spot.time.map(when).unwrap_or_default()];
+    let about = [spot.agent.to_owned(), spot.author.to_string(), spot.time.map(when).unwrap_or_default()];
     page.plain(if page.is_empty() { "" } else { "\n" });
     page.add(ID, &spot.id).plain("  ").add(BOLD, &gist(&spot.title, FOLDED_CHARS));
     page.add(
