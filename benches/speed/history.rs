@@ -13,6 +13,7 @@ pub fn search(table: &mut Table, app: &Checkout, size: &str, file: &str) {
     let searches = [
         ("a missing word", "zebra-crossing", ""),
         ("a common word", "error", ""),
+        ("a word in most records", "the", ""),
         ("a pattern", r"'parse\w+\('", "--regex"),
     ];
     for (kind, text, flag) in searches {

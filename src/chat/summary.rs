@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use crate::agents::Agent;
-use crate::agents::conversation::{Event, What};
+use crate::agents::conversation::What;
 use crate::files::json::Json;
 use crate::store::{Branch, Kind, Log, Place, Tip};
 use crate::words::gist;
@@ -26,7 +26,7 @@ impl Summary {
     /// A record that cannot be read counts as silent here; whoever needs it whole reports it.
     pub fn of(agent: &Agent, log: &Log<'_>, branch: &Branch<'_>) -> Self {
         let time = |(_, place): &(Tip, &Place)| {
-            events(agent, &json_at(log, place)).iter().find_map(|event| event.time)
+            log.view(place, |record| agent.chats.events(record).iter().find_map(|event| event.time)).ok()?
         };
         Self {
             started: branch.records.iter().take(20).find_map(time),
@@ -37,15 +37,16 @@ impl Summary {
 
     /// Half the work, for a reader that needs no times.
     pub fn undated(agent: &Agent, log: &Log<'_>, branch: &Branch<'_>) -> Self {
-        let json = |place: &Place| json_at(log, place);
         let prompts =
             || branch.records.iter().map(|(_, place)| *place).filter(|place| place.kind() == Kind::Prompt);
         let titles = branch.places_after(0).filter(|place| place.kind() == Kind::Title);
         Self {
             titles: titles
-                .filter_map(|place| Json::parse_str(&json(place)).ok()?.get("title").parse())
+                .filter_map(|place| log.view(place, |record| record.get("title").parse()).ok()?)
                 .collect(),
-            first_prompt: prompts().find_map(|place| prompt_line(agent, &json(place))).unwrap_or_default(),
+            first_prompt: prompts()
+                .find_map(|place| log.view(place, |record| prompt_line(agent, record)).ok()?)
+                .unwrap_or_default(),
             turns: prompts().count(),
             ..Self::default()
         }
@@ -68,17 +69,9 @@ pub fn latest_first<'l>(
     endings
 }
 
-fn json_at(log: &Log<'_>, place: &Place) -> String {
-    log.record(place).map(|record| record.json).unwrap_or_default()
-}
-
-fn events(agent: &Agent, json: &str) -> Vec<Event> {
-    Json::parse_str(json).map_or(Vec::new(), |record| agent.chats.events(&record))
-}
-
 /// The start of a record's prompt, on one line.
-pub fn prompt_line(agent: &Agent, json: &str) -> Option<String> {
-    events(agent, json).into_iter().find_map(|event| match event.what {
+pub fn prompt_line(agent: &Agent, record: &Json<'_>) -> Option<String> {
+    agent.chats.events(record).into_iter().find_map(|event| match event.what {
         What::Prompt(text) if !text.trim().is_empty() => Some(gist(&text, MAX_TITLE_CHARS)),
         _ => None,
     })

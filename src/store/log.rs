@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use super::segment::{self, Check, Entry, PARTS};
 use super::{Branch, Folder, Header, Key, Place, Record, Source, Stored, Tip, Tree, parts};
 use crate::error::{Error, Result};
+use crate::files::json::Json;
 
 /// Segments past this many bytes are read again when they are needed, so that memory stays bounded.
 const KEPT_BYTES: usize = 6 << 20;
@@ -183,6 +184,16 @@ impl<'f> Log<'f> {
             key: place.key(),
             json: json.map_err(|error| error.at(self.file_of(place)))?,
         })
+    }
+
+    /// Shows `look` a record without copying it, and so with the store's own member, [`super::TAG_KEY`].
+    pub fn view<T>(&self, place: &Place, look: impl Fn(&Json<'_>) -> T) -> Result<T> {
+        let in_segment = self.with_segment(place, |bytes| {
+            let line = place.entry.line(bytes).filter(|_| !is_in_parts(&bytes[place.entry.rest.clone()]))?;
+            Json::parse(line).ok().map(|json| look(&json))
+        })?;
+        let damaged = |error: Error| error.at(self.file_of(place)).hint("bring it back with `git restore`");
+        in_segment.map_or_else(|| Ok(look(&Json::parse_str(&self.record(place)?.json).map_err(damaged)?)), Ok)
     }
 
     /// Whether `test` accepts a record's bytes, without copying them. One that is not at hand passes.

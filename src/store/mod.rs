@@ -17,6 +17,6 @@ pub use folder::{Folder, Listing, Stored, check_id, id_of, is_valid_id, random_n
 pub use key::{Digest, Key, Tip};
 pub use log::Log;
 pub use rewrite::rewrite;
-pub use segment::{Header, Kind, MAIN_STREAM, Record, Source};
+pub use segment::{Header, Kind, MAIN_STREAM, Record, Source, TAG_KEY};
 pub use tree::{Branch, Place, Tree};
 pub use writer::{OpenSegment, Writer, Written, withdraw};

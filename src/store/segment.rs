@@ -17,6 +17,7 @@ const MAX_HEADER_BYTES: usize = 32 << 10;
 pub const MAIN_STREAM: &str = "main";
 
 /// Every record opens with this member, whose value is its kind's letter and its key.
+pub const TAG_KEY: &str = "@";
 const TAG: &[u8] = b"{\"@\":\"";
 const TAG_LEN: usize = TAG.len() + 18;
 /// The one member of a record whose text is in other files.
@@ -95,6 +96,10 @@ pub(super) struct Entry {
 }
 
 impl Entry {
+    pub fn line<'s>(&self, segment: &'s [u8]) -> Option<&'s [u8]> {
+        segment.get(self.rest.start - TAG_LEN..self.rest.end)
+    }
+
     pub fn json(&self, segment: &[u8]) -> Result<String> {
         let rest = segment.get(self.rest.clone()).and_then(|rest| simdutf8::basic::from_utf8(rest).ok());
         let rest =

@@ -9,9 +9,8 @@ use crate::agents::conversation::{Action, Call, Event, What};
 use crate::chat::Workspace;
 use crate::chat::summary::{self, Summary};
 use crate::error::{Error, Result};
-use crate::files::json::Json;
 use crate::git::Person;
-use crate::store::{Branch, Kind, Log, MAIN_STREAM, Place};
+use crate::store::{Branch, Kind, Log, MAIN_STREAM, Place, TAG_KEY};
 
 #[derive(Serialize)]
 pub struct Conversation {
@@ -184,13 +183,15 @@ impl Reader<'_> {
         for (number, place) in
             numbered(branch).filter(|(number, place)| *number >= first && (self.wanted)(place))
         {
-            let read = self
-                .log
-                .record(place)
-                .and_then(|record| Ok((events(self.agent, &Json::parse_str(&record.json)?), record.json)));
-            match read {
-                Ok((events, json)) => {
-                    self.records.extend(keeps_records.then_some(json));
+            match events_at(self.agent, self.log, place) {
+                Ok(events) => {
+                    self.records.extend(
+                        keeps_records
+                            .then(|| self.log.record(place))
+                            .into_iter()
+                            .flatten()
+                            .map(|record| record.json),
+                    );
                     for event in events {
                         if turns.last().is_none_or(|turn| turn.number != number) {
                             turns.push(Turn { number, time: event.time, ..Turn::default() });
@@ -200,9 +201,7 @@ impl Reader<'_> {
                         }
                     }
                 }
-                Err(error) => self
-                    .problems
-                    .push(error.at(self.log.file_of(place)).hint("bring it back with `git restore`")),
+                Err(problem) => self.problems.push(problem),
             }
         }
         turns
@@ -210,11 +209,14 @@ impl Reader<'_> {
 }
 
 /// What a record says. A saved file, which is stored as its `text` alone, says that.
-pub(super) fn events(agent: &Agent, record: &Json<'_>) -> Vec<Event> {
-    match record.get("text").string().filter(|_| record.root().children().count() == 1) {
-        Some(text) => Event::all_at(None, vec![What::Notice(text.into_owned())]),
-        None => agent.chats.events(record),
-    }
+pub(super) fn events_at(agent: &Agent, log: &Log<'_>, place: &Place) -> Result<Vec<Event>> {
+    log.view(place, |record| {
+        let is_text = record.root().children().all(|member| matches!(&*member.key(), "text" | TAG_KEY));
+        match is_text.then(|| record.get("text").string()).flatten() {
+            Some(text) => Event::all_at(None, vec![What::Notice(text.into_owned())]),
+            None => agent.chats.events(record),
+        }
+    })
 }
 
 impl Turn {

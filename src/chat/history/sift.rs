@@ -7,14 +7,13 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::StoredChat;
-use super::conversation::{self, numbered};
+use super::conversation::{self, events_at, numbered};
 use super::prefilter::Prefilter;
 use crate::agents::Agent;
 use crate::agents::conversation::Event;
 use crate::chat::Workspace;
 use crate::chat::summary::Summary;
-use crate::error::{Error, Result};
-use crate::files::json::Json;
+use crate::error::Error;
 use crate::parallel;
 use crate::store::{Kind, Log, MAIN_STREAM, Place, Source};
 
@@ -76,13 +75,6 @@ impl Candidate<'_> {
         let mentions = later.filter(move |(_, place)| self.log.peek(place, |raw| finder.find(raw).is_some()));
         mentions.flat_map(|(_, place)| events_at(self.agent, self.log, place).unwrap_or_default())
     }
-}
-
-fn events_at(agent: &Agent, log: &Log<'_>, place: &Place) -> Result<Vec<Event>> {
-    let record = log.record(place)?;
-    let json = Json::parse_str(&record.json)
-        .map_err(|error| error.at(log.file_of(place)).hint("bring it back with `git restore`"))?;
-    Ok(conversation::events(agent, &json))
 }
 
 /// What `conclude` makes of each chat in which `examine` found anything. That sees each record once, however often it is stored.

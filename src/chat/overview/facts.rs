@@ -12,6 +12,7 @@ use crate::chat::catalog::Entry;
 use crate::chat::local::Local;
 use crate::chat::summary::{self, Summary};
 use crate::error::Error;
+use crate::files::json::Json;
 use crate::git::Person;
 use crate::store::{Log, MAIN_STREAM, Stored};
 
@@ -77,7 +78,8 @@ impl Facts {
                 .map(|(_, last)| log.header(last).source.author.clone())
                 .unwrap_or_default();
         } else if let Some((local, native)) = locals.into_iter().next() {
-            let first_prompt = || summary::prompt_line(agent, local.first_prompt.as_deref()?);
+            let first_prompt =
+                || summary::prompt_line(agent, &Json::parse_str(local.first_prompt.as_deref()?).ok()?);
             (facts.title, facts.turns) =
                 (local.title.clone().or_else(first_prompt).unwrap_or_default(), local.turns);
             facts.author = workspace.me().map(|me| me.person.clone()).unwrap_or_default();
