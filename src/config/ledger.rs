@@ -155,8 +155,7 @@ fn approval(target: &Target) -> String {
 }
 
 pub fn hex(hasher: Sha256) -> String {
-    let digit = |nibble: u8| char::from(b"0123456789abcdef"[usize::from(nibble)]);
-    hasher.finalize().iter().flat_map(|byte| [digit(byte >> 4), digit(byte & 15)]).collect()
+    base16ct::lower::encode_string(&hasher.finalize())
 }
 
 /// JSON has only strings for keys.

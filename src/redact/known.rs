@@ -1,10 +1,9 @@
 //! The secrets that this machine knows, which are found by their exact values.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Write;
 use std::ops::Range;
 
-use percent_encoding::percent_decode_str;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 use super::named::{Form, secret_part};
 use super::names::Kind;
@@ -12,6 +11,14 @@ use super::text::{byte, is_among, starts_word};
 use super::values::{is_location, is_stand_in, is_wordy, looks_random, words};
 use super::{dotenv, url};
 use crate::files::json::quote;
+
+/// What is escaped in a path, by RFC 3986, in a form, and by JavaScript's `encodeURIComponent`.
+static URL_ENCODINGS: [AsciiSet; 4] = {
+    let form = NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'*');
+    let script = form.remove(b'~').remove(b'!').remove(b'\'').remove(b'(').remove(b')');
+    let strict = form.add(b'*').remove(b'~');
+    [strict.remove(b'/'), strict, form, script]
+};
 
 /// Anything shorter occurs in every chat.
 const MIN_LEN: usize = 4;
@@ -106,8 +113,8 @@ impl KnownSecrets {
                         spellings.insert(escaped.clone());
                     }
                 }
-                for kept in ["-_.~", "-_.~/", "-_.*", "-_.~!*'()"] {
-                    let encoded = percent_encode(value, kept);
+                for encoding in &URL_ENCODINGS {
+                    let encoded = utf8_percent_encode(value, encoding).to_string();
                     spellings.extend([encoded.replace("%20", "+"), encoded]);
                 }
             }
@@ -130,16 +137,4 @@ fn secret_of<'a>(name: &str, value: &'a str) -> Option<&'a str> {
 
 pub(super) fn find(text: &[u8], at: Range<usize>, whole_word: bool) -> Option<Range<usize>> {
     (!whole_word || starts_word(text, at.start) && !byte(text, at.end).is_ascii_alphanumeric()).then_some(at)
-}
-
-fn percent_encode(value: &str, kept: &str) -> String {
-    let mut out = String::with_capacity(value.len());
-    for byte in value.bytes() {
-        if byte.is_ascii_alphanumeric() || kept.as_bytes().contains(&byte) {
-            out.push(char::from(byte));
-        } else {
-            let _ = write!(out, "%{byte:02X}");
-        }
-    }
-    out
 }

@@ -69,7 +69,7 @@ impl System {
             Self::Mac => format!("{folder}{}", (born + 500_000) / 1_000_000),
             Self::Windows => format!("{}{}", lower_drive(folder).replace('/', "\\"), born / 1_000_000),
         };
-        Md5::digest(text).iter().map(|byte| format!("{byte:02x}")).collect()
+        base16ct::lower::encode_string(&Md5::digest(text))
     }
 
     /// The path that a `file:` URI names. Any other names a folder of another machine.

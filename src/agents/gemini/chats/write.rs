@@ -19,7 +19,7 @@ pub fn stream(delivery: Delivery<'_>) -> Result<()> {
         let hash = Sha256::digest(chat.cwd.as_os_str().as_encoded_bytes());
         let mut row = json!({
             "sessionId": id,
-            "projectHash": hash.iter().map(|byte| format!("{byte:02x}")).collect::<String>(),
+            "projectHash": base16ct::lower::encode_string(&hash),
             "lastUpdated": format!("{:.3}", machine.now),
             "kind": if stream == MAIN_STREAM { "main" } else { "subagent" },
         });
