@@ -2,19 +2,24 @@
 
 use std::collections::BTreeMap;
 
-use super::label::{self, Parts};
-use super::outline::{Block, Outline};
+use super::label::{self, Label, Parts};
+use super::outline::{Block, Outline, Shape};
 use super::words::{self, Role, Unit};
 
 pub struct Chapters<'a> {
     pub outline: &'a Outline,
     pub headings: Vec<Parts>,
     pub roles: Vec<Role>,
+    /// For each block.
+    pub captions: Vec<Role>,
+    pub title_columns: Vec<Option<usize>>,
     children: BTreeMap<Option<usize>, Vec<usize>>,
     pub blocks: BTreeMap<Option<usize>, Vec<usize>>,
     /// Whether each heading is numbered as a step, and not as a chapter of the document.
     pub is_numbered: Vec<bool>,
     pub title: Option<usize>,
+    /// The last heading, if it stands under a step and yet holds the whole plan's to-dos.
+    pub closing: Option<usize>,
 }
 
 impl<'a> Chapters<'a> {
@@ -46,11 +51,65 @@ impl<'a> Chapters<'a> {
         };
         let title = title.or(Some(0).filter(is_outermost));
         let roles = headings.iter().map(|parts| words::role(&parts.title)).collect();
+        let captions = outline.blocks.iter().map(caption).collect();
+        let title_columns = outline.blocks.iter().map(title_column).collect();
         let is_numbered = vec![false; sections.len()];
-        let mut chapters = Self { outline, headings, roles, children, blocks, is_numbered, title };
+        let mut chapters = Self {
+            outline,
+            headings,
+            roles,
+            captions,
+            title_columns,
+            children,
+            blocks,
+            is_numbered,
+            title,
+            closing: None,
+        };
         chapters.children.clone().into_values().for_each(|siblings| chapters.number(&siblings));
         title.into_iter().for_each(|title| chapters.roles[title] = Role::Unknown);
+        chapters.set_interfaces_aside();
+        chapters.carry_on_to_dos();
+        chapters.closing = chapters.closing_to_dos();
         chapters
+    }
+
+    /// A chapter on interfaces repeats the work, if the plan has another that says what it is.
+    fn set_interfaces_aside(&mut self) {
+        let work = self.children(self.title).filter(|&index| self.roles[index] == Role::Work);
+        let (interfaces, others): (Vec<usize>, Vec<usize>) =
+            work.partition(|&index| words::names_interfaces(&self.headings[index].title));
+        if !others.is_empty() {
+            interfaces.into_iter().for_each(|index| self.roles[index] = Role::Background);
+        }
+    }
+
+    /// Once every box is ticked, the boxes under "Next steps" are the rest of the list.
+    fn carry_on_to_dos(&mut self) {
+        let mut boxes =
+            self.outline.blocks.iter().flat_map(|block| {
+                block.entries.iter().filter_map(|entry| Some((entry.checked?, block.section)))
+            });
+        if let Some((true, _)) = boxes.next()
+            && let Some((_, Some(section))) = boxes.find(|(is_ticked, _)| !is_ticked)
+            && self.is_next_steps(section)
+        {
+            self.roles[section] = Role::Steps;
+        }
+    }
+
+    /// If the phases before had such a heading too, it is the last one's own.
+    fn closing_to_dos(&self) -> Option<usize> {
+        let (last, before) = self.headings.split_last()?;
+        Some(before.len()).filter(|&index| {
+            self.roles[index] == Role::Steps
+                && self.is_in_step(Some(index))
+                && before.iter().all(|other| other.title != last.title)
+        })
+    }
+
+    fn is_next_steps(&self, section: usize) -> bool {
+        self.roles[section] == Role::Later && words::names_steps(&self.headings[section].title)
     }
 
     pub fn unit(&self, section: usize) -> Option<Unit> {
@@ -61,11 +120,18 @@ impl<'a> Chapters<'a> {
         let with = |unit| {
             siblings.iter().copied().filter(|&index| self.unit(index) == Some(unit)).collect::<Vec<_>>()
         };
-        let (bare, named) = (with(Unit::Bare), with(Unit::Named));
+        let (mut bare, named) = (with(Unit::Bare), with(Unit::Named));
+        // Alone, `S3` or `i18n` is a name.
+        if let [only] = bare[..]
+            && self.headings[only].label.as_ref().is_some_and(Label::is_code)
+        {
+            bare.clear();
+        }
         let names_a_chapter = |index: usize, roles: &[Role]| {
             let title = &self.headings[index].title;
             let name = title.split(['(', '（']).next().unwrap_or_default();
             roles.contains(&self.roles[index])
+                && !self.headings[index].label.as_ref().is_some_and(Label::is_code)
                 && words::length(name) <= 3
                 && !words::is_order(name)
                 && !name.contains([':', '`'])
@@ -78,16 +144,21 @@ impl<'a> Chapters<'a> {
         let asides: &[Role] =
             if is_top { &[Role::Background, Role::Files, Role::Later, Role::Steps] } else { &[] };
         let mut numbered: Vec<usize> = [with(Unit::Step), with(Unit::Group)].concat();
-        numbered.extend(bare.iter().filter(|&&index| !is_contents && !names_a_chapter(index, asides)));
+        // Chapters on other things come before the steps or after them, never between.
+        let is_step = |index: &usize| !is_contents && !names_a_chapter(*index, asides);
+        let steps = bare.iter().position(is_step).zip(bare.iter().rposition(is_step));
+        let between = steps.map_or(&[][..], |(first, last)| &bare[first..=last]);
+        numbered.extend(between.iter().filter(|&&index| !(is_top && names_a_chapter(index, &[Role::Steps]))));
         numbered.extend(named.iter().filter(|_| named.len() > 1));
+        let (asides, numbered): (Vec<usize>, Vec<usize>) =
+            numbered.into_iter().partition(|&index| words::is_aside(&self.headings[index].title));
         let has_phases = !with(Unit::Group).is_empty();
-        for index in with(Unit::NoStep) {
+        for index in [with(Unit::NoStep), asides].concat() {
             self.roles[index] = Role::Background;
         }
         // Under "Next steps", phases that carry on from earlier ones are the plan's own.
         let parent = siblings.first().and_then(|&first| self.outline.sections[first].parent);
-        if let Some(parent) = parent.filter(|&parent| self.roles[parent] == Role::Later)
-            && words::names_steps(&self.headings[parent].title)
+        if let Some(parent) = parent.filter(|&parent| self.is_next_steps(parent))
             && has_phases
             && (0..parent).any(|earlier| self.unit(earlier) == Some(Unit::Group))
         {
@@ -120,17 +191,28 @@ impl<'a> Chapters<'a> {
             (nearest, _) => nearest,
         }
     }
+}
 
-    /// As [`Self::setting`], heeding a line such as `**Acceptance criteria:**` before the block.
-    pub fn setting_of(&self, block: &Block) -> Role {
-        let is_caption = |text: &&str| {
-            text.ends_with([':', '：']) || (words::length(text) <= 3 && !text.contains([':', '：']))
+/// What the line before a block says of it, such as `**Acceptance criteria:**`.
+fn caption(block: &Block) -> Role {
+    let is_caption = |text: &&str| {
+        text.ends_with([':', '：']) || (words::length(text) <= 3 && !text.contains([':', '：']))
+    };
+    let captions = block.within.iter().chain([&block.lead]).map(|text| text.trim()).filter(is_caption);
+    captions.map(words::role).find(|&role| role != Role::Unknown).unwrap_or(Role::Unknown)
+}
+
+/// The column of a table that names its steps: the first that is so headed and holds more than numbers.
+fn title_column(block: &Block) -> Option<usize> {
+    let (head, rows) = block.entries.split_first().filter(|_| block.shape == Shape::Table)?;
+    let has_text = |column: &usize| {
+        let is_text = |cell: &String| {
+            cell.chars().filter(|c| c.is_alphabetic()).count() > 1
+                && label::status_in(cell).is_none()
+                && !label::is_bare(cell)
         };
-        let captions = block.within.iter().chain([&block.lead]).map(|text| text.trim()).filter(is_caption);
-        let said = captions.map(words::role).find(|&role| role != Role::Unknown);
-        match (self.setting(block.section), said) {
-            (around, Some(said)) if around < Role::Later && (said >= Role::Files || said < around) => said,
-            (around, _) => around,
-        }
-    }
+        rows.iter().filter(|row| row.cells.get(*column).is_some_and(is_text)).count() * 2 > rows.len()
+    };
+    let mut columns = (0..head.cells.len()).filter(has_text);
+    columns.clone().find(|&column| words::names_title_column(&head.cells[column])).or(columns.next())
 }

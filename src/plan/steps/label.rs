@@ -13,8 +13,35 @@ pub struct Label {
     pub unit: Unit,
     /// In lower case, such as `1.2`, `3a` or `b`.
     pub number: String,
+    /// In lower case, such as `step`. Empty for a bare number.
+    pub word: String,
     /// As written, such as `Step 1.2`.
     pub text: String,
+}
+
+impl Label {
+    pub fn bare(number: u64) -> Self {
+        Self { unit: Unit::Bare, number: number.to_string(), word: String::new(), text: number.to_string() }
+    }
+
+    /// What it shares with its neighbours, and its place among them: `("2.", 3)` for 2.3 and for 2.c.
+    pub fn place(&self) -> Option<(&str, u64)> {
+        let shared = self.number.trim_end_matches(|c: char| c.is_ascii_digit());
+        match self.number[shared.len()..].parse() {
+            Ok(place) => Some((shared, place)),
+            Err(_) => {
+                let (last, shared) =
+                    self.number.char_indices().last().map(|(at, c)| (c, &self.number[..at]))?;
+                let is_roman = shared.ends_with(char::is_alphabetic) || last == 'i' && shared.is_empty();
+                (!is_roman).then_some((shared, u64::from(last.to_digit(36)?.checked_sub(9)?)))
+            }
+        }
+    }
+
+    /// As `F1` is, which may be a name, and never counts chapters.
+    pub fn is_code(&self) -> bool {
+        self.text.starts_with(|c: char| c.is_ascii_alphabetic()) && self.text.contains(char::is_numeric)
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -105,7 +132,7 @@ fn label(text: &str) -> Option<(Label, &str)> {
             let suffix = &rest[..rest.find(|c| !words::is_dense(c)).unwrap_or(rest.len())];
             if unit == Unit::Bare
                 && suffix.chars().count() <= 4
-                && matches!(words::unit(suffix), Unit::Step | Unit::Group)
+                && (words::unit(suffix).is_step() || word == "第" && !suffix.is_empty())
             {
                 (unit, rest) = (words::unit(suffix), &rest[suffix.len()..]);
             }
@@ -129,7 +156,8 @@ fn label(text: &str) -> Option<(Label, &str)> {
                 .strip_prefix(['.', '-'])
                 .filter(|_| is_separated && title.len() == rest.trim_start().len())
                 .unwrap_or(title);
-            is_label.then(|| (Label { unit, number, text: written.to_owned() }, title.trim_start()))
+            let word = if unit == Unit::Bare { String::new() } else { word.to_lowercase() };
+            is_label.then(|| (Label { unit, number, word, text: written.to_owned() }, title.trim_start()))
         },
     )
 }

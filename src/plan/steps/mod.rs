@@ -1,18 +1,24 @@
 //! Reads a plan's steps as a person would.
+//!
+//! The Markdown becomes an `outline`, whose `chapters` get roles. Each run of like entries is one of the
+//! `candidates`, and the `evidence` chooses among them.
 
+mod candidates;
 mod chapters;
-mod choose;
+mod evidence;
 mod label;
 mod needs;
 mod outline;
+mod run;
+mod series;
 mod words;
 
 use serde_json::Value;
 
 use super::tasks::Status;
 use crate::files::front_matter::Page;
+use candidates::Pick;
 use chapters::Chapters;
-use choose::Pick;
 use outline::{Block, Entry, Outline, Shape};
 use words::Unit;
 
@@ -126,7 +132,7 @@ fn to_dos(fields: &Value, front_matter: &str) -> Vec<Step> {
 fn written_steps(text: &str, outline: &Outline, chapters: &Chapters<'_>) -> Vec<Step> {
     let line_ends: Vec<usize> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
     let (mut steps, mut names, mut wordings) = (Vec::new(), Vec::new(), Vec::new());
-    for pick in chapters.steps() {
+    for pick in evidence::choose(chapters, text) {
         let (entry, around, mut parts, description) = match pick {
             Pick::Heading(index) => {
                 let heading = &outline.sections[index].heading;
@@ -135,10 +141,10 @@ fn written_steps(text: &str, outline: &Outline, chapters: &Chapters<'_>) -> Vec<
                 (heading, outline.sections[index].parent, parts, body.to_owned())
             }
             Pick::Entry(block, place) => {
-                let block = &outline.blocks[block];
-                let (parts, description) = match block.shape {
-                    Shape::Table => row(block, place),
-                    _ => item(text, block, place),
+                let (column, block) = (chapters.title_columns[block], &outline.blocks[block]);
+                let (parts, description) = match column {
+                    Some(column) => row(block, place, column),
+                    None => item(text, block, place),
                 };
                 (&block.entries[place], block.section, parts, description)
             }
@@ -224,8 +230,7 @@ fn item(text: &str, block: &Block, place: usize) -> (label::Parts, String) {
         false => (whole, ""),
     };
     if let (None, Shape::Numbered(first)) = (&parts.label, block.shape) {
-        let number = (first + place as u64).to_string();
-        parts.label = Some(label::Label { unit: Unit::Bare, text: number.clone(), number });
+        parts.label = Some(label::Label::bare(first + place as u64));
     }
     let lines =
         || text[body.clone()].lines().skip(if is_named { 0 } else { paragraph.matches('\n').count() });
@@ -237,24 +242,8 @@ fn item(text: &str, block: &Block, place: usize) -> (label::Parts, String) {
     (parts, [opening].into_iter().chain(rest).collect::<Vec<_>>().join("\n"))
 }
 
-/// The column of a table that names its steps: the first that is so headed and holds more than numbers.
-fn title_column(block: &Block) -> Option<usize> {
-    let (head, rows) = block.entries.split_first().filter(|_| block.shape == Shape::Table)?;
-    let has_text = |column: &usize| {
-        let is_text = |cell: &String| {
-            cell.chars().filter(|c| c.is_alphabetic()).count() > 1
-                && label::status_in(cell).is_none()
-                && !label::is_bare(cell)
-        };
-        rows.iter().filter(|row| row.cells.get(*column).is_some_and(is_text)).count() * 2 > rows.len()
-    };
-    let mut columns = (0..head.cells.len()).filter(has_text);
-    columns.clone().find(|&column| words::names_title_column(&head.cells[column])).or(columns.next())
-}
-
-fn row(block: &Block, place: usize) -> (label::Parts, String) {
+fn row(block: &Block, place: usize, column: usize) -> (label::Parts, String) {
     let (head, cells) = (&block.entries[0].cells, &block.entries[place].cells);
-    let column = title_column(block).unwrap_or(0);
     let mut parts = label::parts(cells.get(column).map_or("", String::as_str));
     let others = || {
         head.iter().zip(cells).enumerate().filter(|(index, (_, cell))| *index != column && !cell.is_empty())

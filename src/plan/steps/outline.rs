@@ -35,6 +35,8 @@ pub enum Shape {
     Numbered(u64),
     /// The first entry is its head.
     Table,
+    /// Those of one section that open in bold.
+    Paragraphs,
 }
 
 pub struct Block {
@@ -45,6 +47,12 @@ pub struct Block {
     pub lead: String,
     /// For a list inside another, the outer item's text.
     pub within: Option<String>,
+}
+
+impl Block {
+    fn new(shape: Shape, entries: Vec<Entry>) -> Self {
+        Self { shape, entries, section: None, lead: String::new(), within: None }
+    }
 }
 
 #[derive(Default)]
@@ -62,14 +70,21 @@ impl Outline {
             reader.take(event, range.start + from..range.end + from);
         }
         let mut outline = reader.outline;
-        outline.blocks.sort_by_key(|block| block.entries.first().map(|entry| entry.start));
-        outline.promote(reader.bold_lines);
+        let paragraphs = outline.promote(reader.bold_lines);
         outline.nest(text.len());
+        outline.gather(paragraphs, text.len());
+        outline.blocks.sort_by_key(|block| block.entries.first().map(|entry| entry.start));
+        for index in 0..outline.blocks.len() {
+            let first = outline.blocks[index].entries.first();
+            outline.blocks[index].section = first.and_then(|entry| outline.section_at(entry.start));
+        }
         outline
     }
 
     /// Paragraphs that open in bold stand for headings where a plan has no others, or none with numbers.
-    fn promote(&mut self, paragraphs: Vec<Entry>) {
+    /// Returns the rest.
+    fn promote(&mut self, paragraphs: Vec<Entry>) -> Vec<Entry> {
+        let mut others = Vec::new();
         let is_numbered = |text: &str| label::parts(text).label.is_some();
         let is_flat = self.sections.iter().all(|section| section.level == 1);
         let has_numbers = self.sections.iter().skip(1).any(|section| is_numbered(&section.heading.text));
@@ -77,16 +92,21 @@ impl Outline {
             let line = heading.text.lines().next().unwrap_or_default().to_owned();
             let (bold, rest) = line.split_at(heading.bold.min(line.len()));
             let level = match label::parts(bold) {
-                _ if has_numbers => continue,
-                Parts { label: Some(label), .. } if label.unit == Unit::Group => 7,
-                Parts { label: Some(_), .. } => 8,
-                _ if is_flat && rest.trim_matches(':').is_empty() => 2,
-                _ => continue,
+                _ if has_numbers => None,
+                Parts { label: Some(label), .. } if label.unit == Unit::Group => Some(7),
+                Parts { label: Some(_), .. } => Some(8),
+                _ if is_flat && rest.trim_matches(':').is_empty() => Some(2),
+                _ => None,
+            };
+            let Some(level) = level else {
+                others.push(heading);
+                continue;
             };
             heading.text = if label::is_bare(bold) { line.clone() } else { bold.to_owned() };
             self.sections.push(Section { heading, level, parent: None });
         }
         self.sections.sort_by_key(|section| section.heading.start);
+        others
     }
 
     fn nest(&mut self, end: usize) {
@@ -100,11 +120,23 @@ impl Outline {
             self.sections[index].heading.body.end = end;
             open.push(index);
         }
-        for block in &mut self.blocks {
-            let start = block.entries.first().map_or(0, |entry| entry.start);
-            block.section =
-                self.sections.partition_point(|section| section.heading.start <= start).checked_sub(1);
+    }
+
+    /// Each paragraph holds what follows it, up to the next one or the next heading.
+    fn gather(&mut self, mut paragraphs: Vec<Entry>, end: usize) {
+        let mut next = end;
+        for paragraph in paragraphs.iter_mut().rev() {
+            let heading = self.sections.get(self.section_at(paragraph.start).map_or(0, |index| index + 1));
+            paragraph.body.end = heading.map_or(next, |section| section.heading.start.min(next));
+            next = paragraph.start;
         }
+        let runs = paragraphs.chunk_by(|a, b| self.section_at(a.start) == self.section_at(b.start));
+        let blocks: Vec<Block> = runs.map(|run| Block::new(Shape::Paragraphs, run.to_vec())).collect();
+        self.blocks.extend(blocks);
+    }
+
+    fn section_at(&self, offset: usize) -> Option<usize> {
+        self.sections.partition_point(|section| section.heading.start <= offset).checked_sub(1)
     }
 
     /// A section, then those around it.
@@ -138,7 +170,7 @@ impl Reader<'_> {
             Event::Start(Tag::List(first)) => self.begin_block(first.map_or(Shape::Bullets, Shape::Numbered)),
             Event::Start(Tag::Table(_)) => self.begin_block(Shape::Table),
             Event::End(TagEnd::List(_) | TagEnd::Table) => {
-                self.outline.blocks.extend(self.open.pop());
+                self.outline.blocks.extend(self.open.pop().map(|block| self.without_details(block)));
             }
             Event::Start(Tag::Item | Tag::TableHead | Tag::TableRow) => self.begin_entry(range),
             Event::Start(Tag::Heading { .. } | Tag::Paragraph) if self.open.is_empty() => {
@@ -174,7 +206,20 @@ impl Reader<'_> {
         let outer = self.open.last();
         let within = outer.map(|outer| outer.entries.last().map_or(String::new(), |item| item.text.clone()));
         let lead = self.lead.chars().take(200).collect();
-        self.open.push(Block { shape, entries: Vec::new(), section: None, lead, within });
+        self.open.push(Block { lead, within, ..Block::new(shape, Vec::new()) });
+    }
+
+    /// An item that is indented too little to be inside the one above, as under `10.`, is still meant to be.
+    fn without_details(&self, mut block: Block) -> Block {
+        let column = |entry: &Entry| {
+            self.text[..entry.start].bytes().rev().take(8).take_while(|&byte| byte == b' ').count()
+        };
+        block.entries.dedup_by(|item, above| {
+            let is_detail = column(item) >= column(above) + 2;
+            above.body.end = if is_detail { item.body.end } else { above.body.end };
+            is_detail
+        });
+        block
     }
 
     fn end_item_text(&mut self) {

@@ -30,7 +30,7 @@ fn headings_are_steps_however_they_are_numbered() {
 fn numbered_headings_only_sort_the_boxes_where_phases_are_made_of_boxes() {
     let seed = "## Phase 2: Seed\n### 2a. Beans\n- [ ] Sow\n- [ ] Water\n### 2b. Peas\n";
     assert_steps(&format!("# T\n## Phase 1: Soil\n- [x] Dig\n{seed}"), &["Dig", "Sow", "Water", "Peas"]);
-    assert_steps(&format!("# T\n## Phase 1: Soil\n{seed}"), &["Soil", "Beans", "Peas"]);
+    assert_steps(&format!("# T\n## Phase 1: Soil\n{seed}"), &["Soil", "Seed"]);
 }
 
 #[test]
@@ -92,7 +92,7 @@ fn steps_are_found_wherever_they_are_filed() {
         "## Phase 1: Soil\n**Goal**: loose soil\n- [ ] Dig\n- [ ] Sow\n",
         "## Day 1–2 — Dig\n## Day 3 — Sow\n",
         "## Completed\n### Phase 1: Dig\n## Next steps\n### Phase 2: Sow\n",
-        "## A. Soil\n### 1. Dig\n## B. Sow\n",
+        "## A. Soil\n### 1. Dig\n## B. Seed\n### 1. Sow\n",
         "## Analysis\n### 1. Too dry\n### Fix plan\n#### Fix 1: Dig\n#### Fix 2: Sow\n",
         "## Completed steps\n- [x] Dig\n## Next steps\n- [ ] Sow\n## Future work\n- [ ] Pond\n",
         "## Steps\n- [x] Dig\n- [ ] Sow\n## Next steps\n- [ ] Pond\n",
@@ -100,6 +100,57 @@ fn steps_are_found_wherever_they_are_filed() {
     ] {
         assert_steps(&format!("# T\n{body}"), &["Dig", "Sow"]);
     }
+}
+
+#[test]
+fn of_several_runs_the_one_that_is_the_work_is_taken() {
+    for body in [
+        "## Phase 1: Dig\n## Phase 2: Sow\n## Report\n## Phase 2 — finished late\n",
+        "## Findings\n### 1. Dry\n### 2. Shaded\n## Plan\n### A. Dig\n### B. Sow\n",
+        "## Changes\n### 1. Dig\n### 2. Sow\n## The bed\n### Section 1: North\n### Section 2: South\n",
+        "## Public interface changes\n- A gate\n- A path\n## Key changes\n- Dig\n- Sow\n",
+        "## Task list\n1. Dig\n2. Sow\n### Size check\n- [x] One afternoon\n",
+        "## Steps\n- [ ] Dig\n- [ ] Sow\n## Closing checklist\n- [ ] Tools put away\n",
+        "## Key changes\n- Add a bed\n- Add beans\n## Order\n- Step 1: Dig\n- Step 2: Sow\n",
+        "## Front\n### 1. Dig\n## Back\n### 1. Sow\n",
+        "## Scope\n1. Dig\n2. Sow\n## Out of scope\n1. A pond\n2. A shed\n",
+        "## Changes\n1. **Dig**\n- Add sand\n- Keep worms\n2. **Sow**\n- Add beans\n- Keep rows\n",
+        "## Order\nFollowing the usual convention:\n\n| Step | Bed |\n|-|-|\n| 1 | Dig |\n| 2 | Sow |\n",
+    ] {
+        assert_steps(&format!("# T\n{body}"), &["Dig", "Sow"]);
+    }
+}
+
+#[test]
+fn a_series_keeps_its_steps_and_sheds_its_asides() {
+    for aside in ["What not to change", "Key files", "Known limits", "Что не меняем", "运行方式"]
+    {
+        assert_steps(&format!("# T\n## Changes\n### 1. Dig\n### 2. Sow\n### 3. {aside}\n"), &["Dig", "Sow"]);
+    }
+    assert_steps("# T\n## 1. Dig\n## 2. File labels\n## 3. Sow\n", &["Dig", "File labels", "Sow"]);
+    assert_steps("# T\n## F1 — Root cause\n## F2 — Sow\n", &["Root cause", "Sow"]);
+    assert_steps("# T\n## Steps\n9. Dig\n10. Sow\n   1. early\n", &["Dig", "Sow"]);
+    assert_steps("# T\n## Notes\nLater.\n## S3 bucket\n", &[]);
+}
+
+#[test]
+fn phases_are_cut_into_parts_only_if_all_have_parts() {
+    let soil = "# T\n## Phase 1: Soil\n### 1.1 Dig\n### 1.2 Rake\n## Phase 2: Seed\n";
+    assert_steps(soil, &["Soil", "Seed"]);
+    assert_steps(&format!("{soil}### 2.1 Sow\n"), &["Dig", "Rake", "Sow"]);
+    assert_steps(&soil.replace("### ", "### Step "), &["Dig", "Rake", "Seed"]);
+}
+
+#[test]
+fn changes_that_are_named_by_their_files_are_steps() {
+    for body in [
+        "## Files\n### `bed.rs`\nAdd a spade.\n### `seed.rs`\nAdd beans.\n",
+        "## Changes\n**`bed.rs`**\n- Add a spade\n\n**`seed.rs`**\n- Add beans\n",
+        "## Context\nIt is bare.\n### 1. `bed.rs`\n### 2. `seed.rs`\n",
+    ] {
+        assert_steps(&format!("# T\n{body}"), &["`bed.rs`", "`seed.rs`"]);
+    }
+    assert_steps("# T\n## Changes\n1. `bed.rs`\n2. `seed.rs`\n", &[]);
 }
 
 #[test]

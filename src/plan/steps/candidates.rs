@@ -1,0 +1,177 @@
+//! Every run of headings, items, rows or paragraphs that could be a plan's steps.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::chapters::Chapters;
+use super::outline::{Entry, Shape};
+use super::words::{self, Role};
+
+/// Where a step is written.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Pick {
+    Heading(usize),
+    /// A block, and an entry of it.
+    Entry(usize, usize),
+}
+
+/// How the members of a run are written.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Form {
+    NumberedHeadings,
+    Headings,
+    Boxes,
+    NumberedItems,
+    Bullets,
+    Rows,
+    Paragraphs,
+}
+
+impl Form {
+    pub fn is_list(self) -> bool {
+        matches!(self, Self::Boxes | Self::NumberedItems | Self::Bullets | Self::Rows)
+    }
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Candidate {
+    pub members: Vec<Pick>,
+    pub form: Form,
+}
+
+impl Candidate {
+    pub fn headings(&self) -> impl Iterator<Item = usize> {
+        self.members
+            .iter()
+            .filter_map(|pick| if let Pick::Heading(index) = *pick { Some(index) } else { None })
+    }
+}
+
+impl Chapters<'_> {
+    /// What each list holds, and what is alike in each section and those below it.
+    pub fn candidates(&self) -> BTreeSet<Candidate> {
+        let mut found: Vec<(Form, Vec<Pick>)> = Vec::new();
+        let scopes = (0..self.headings.len()).map(|index| (Some(index), Role::Files));
+        let whole_plan = [Role::Steps, Role::Work, Role::Unknown, Role::Files].map(|limit| (None, limit));
+        for (scope, limit) in scopes.chain(whole_plan) {
+            let (sections, numbered) = self.reach(scope, limit);
+            found.extend(self.series_among(numbered).map(|series| (Form::NumberedHeadings, series)));
+            found.extend(self.plain_headings(scope).map(|headings| (Form::Headings, headings)));
+            let blocks = sections.iter().flat_map(|section| self.blocks.get(section)).flatten().copied();
+            found.extend(self.alike(blocks.filter(|&block| self.captions[block] <= Role::Files)));
+        }
+        found.extend((0..self.outline.blocks.len()).flat_map(|block| self.alike([block].into_iter())));
+        found
+            .into_iter()
+            .filter(|(_, members)| !members.is_empty())
+            .map(|(form, members)| Candidate { members, form })
+            .collect()
+    }
+
+    /// A section with those below it whose role is within `limit`, and the numbered headings at which that ends.
+    fn reach(&self, scope: Option<usize>, limit: Role) -> (Vec<Option<usize>>, Vec<usize>) {
+        let (mut sections, mut numbered, mut open) = (Vec::new(), Vec::new(), vec![scope]);
+        while let Some(section) = open.pop() {
+            sections.push(section);
+            for child in self.children(section) {
+                let is_chapter = self.is_top(section) && Some(child) != self.title;
+                match self.is_numbered[child] {
+                    true => numbered.push(child),
+                    false if words::names_checklist(&self.headings[child].title) => {}
+                    false if self.roles[child] <= if is_chapter { limit } else { Role::Files } => {
+                        open.push(Some(child))
+                    }
+                    false => {}
+                }
+            }
+        }
+        sections.sort_unstable();
+        numbered.sort_unstable();
+        (sections, numbered)
+    }
+
+    /// All of them, and those that share the word before their number.
+    fn series_among(&self, numbered: Vec<usize>) -> impl Iterator<Item = Vec<Pick>> {
+        let mut by_word: BTreeMap<Option<&str>, Vec<usize>> = BTreeMap::new();
+        numbered.iter().for_each(|&index| {
+            by_word
+                .entry(self.headings[index].label.as_ref().map(|label| &*label.word))
+                .or_default()
+                .push(index)
+        });
+        by_word
+            .into_values()
+            .chain([numbered])
+            .map(|series| self.once_each(series).into_iter().map(Pick::Heading).collect())
+    }
+
+    /// The headings right below a section, and those one level further.
+    fn plain_headings(&self, scope: Option<usize>) -> impl Iterator<Item = Vec<Pick>> {
+        let is_step = |&index: &usize| {
+            let title = &self.headings[index].title;
+            Some(index) != self.title
+                && (self.roles[index] == Role::Unknown
+                    || words::is_order(title)
+                    || self.roles[index] == Role::Work && words::is_named_change(title)
+                    || self.roles[index] != Role::Background && words::names_file(title))
+        };
+        let chapters = self.children(scope).filter(|&index| self.roles[index] <= Role::Files);
+        let further: Vec<usize> = chapters.flat_map(|index| self.children(Some(index))).collect();
+        [self.children(scope).collect(), further].into_iter().map(move |headings: Vec<usize>| {
+            // Among steps, a heading such as Tests or Templates is one too.
+            let ends = headings.iter().position(is_step).zip(headings.iter().rposition(is_step));
+            let between = ends.map_or(&[][..], |(first, last)| &headings[first..=last]).iter();
+            let is_among = |&index: &usize| {
+                words::length(&self.headings[index].title) == 1
+                    && words::may_be_work(&self.headings[index].title)
+            };
+            between
+                .filter(|index| is_step(index) || is_among(index))
+                .map(|&index| Pick::Heading(index))
+                .collect()
+        })
+    }
+
+    /// The entries of `blocks`, by their form.
+    fn alike(&self, blocks: impl Iterator<Item = usize> + Clone) -> BTreeMap<Form, Vec<Pick>> {
+        let mut found = BTreeMap::from([(Form::Boxes, self.boxes_among(blocks.clone()))]);
+        for (index, block) in blocks.map(|index| (index, &self.outline.blocks[index])) {
+            let form = match block.shape {
+                _ if block.within.is_some() || block.entries.iter().any(has_box) => continue,
+                Shape::Table if self.title_columns[index].is_none() => continue,
+                Shape::Table => Form::Rows,
+                Shape::Numbered(_) => Form::NumberedItems,
+                Shape::Bullets => Form::Bullets,
+                Shape::Paragraphs => Form::Paragraphs,
+            };
+            let places = usize::from(form == Form::Rows)..block.entries.len();
+            found.entry(form).or_default().extend(places.map(|place| Pick::Entry(index, place)));
+        }
+        found
+    }
+
+    /// The outermost check boxes: one inside another is a detail of it.
+    pub fn boxes_among(&self, blocks: impl Iterator<Item = usize>) -> Vec<Pick> {
+        let mut found = Vec::new();
+        for (index, block) in blocks.map(|index| (index, &self.outline.blocks[index])) {
+            // Numbers make a list one whole, even if only some of its items were given a box.
+            let is_whole = matches!(block.shape, Shape::Numbered(_)) && block.entries.iter().any(has_box);
+            let boxes = block.entries.iter().enumerate().filter(|(_, entry)| is_whole || has_box(entry));
+            found
+                .extend(boxes.map(|(place, entry)| (entry.start, entry.body.end, Pick::Entry(index, place))));
+        }
+        found.sort_by_key(|(start, ..)| *start);
+        found.dedup_by(|inner, outer| inner.0 < outer.1);
+        found.into_iter().map(|(.., pick)| pick).collect()
+    }
+
+    pub fn entry(&self, pick: Pick) -> &Entry {
+        match pick {
+            Pick::Heading(index) => &self.outline.sections[index].heading,
+            Pick::Entry(block, place) => &self.outline.blocks[block].entries[place],
+        }
+    }
+}
+
+fn has_box(entry: &Entry) -> bool {
+    entry.checked.is_some() || ["[~] ", "[/] ", "[-] "].iter().any(|mark| entry.text.starts_with(mark))
+}

@@ -1,0 +1,144 @@
+//! Chooses one candidate, or none. Plans often list the same work twice, and list much that is no work.
+//!
+//! The weights were fitted to some 600 model-labelled plans. `docs/plans.md` says how they did on others.
+
+use foldhash::HashMap;
+
+use super::candidates::{Candidate, Form, Pick};
+use super::chapters::Chapters;
+use super::run::{Member, Run};
+use super::words::{self, Role, Unit};
+
+/// The steps of the candidate with the most for it, if that outweighs what is against it.
+pub fn choose(chapters: &Chapters<'_>, text: &str) -> Vec<Pick> {
+    let candidates = chapters.candidates();
+    let runs: Vec<Run<'_>> = candidates.iter().map(|candidate| Run::new(chapters, candidate, text)).collect();
+    let longest = longest_runs(&runs);
+    let weighed = runs.iter().filter(|run| !is_ruled_out(run)).map(|run| {
+        let Candidate { members, form } = run.candidate;
+        let steps = chapters.cut(run.candidate);
+        let lengths =
+            members.iter().map(|&pick| chapters.entry(pick)).map(|entry| entry.body.end - entry.start);
+        let is_in_longer = |&pick: &Pick| longest.get(&(*form, pick)).is_some_and(|&len| len > members.len());
+        let by_size = weigh([
+            (3.2, lengths.sum::<usize>() as f32 / text.len() as f32),
+            (-2.1, members.iter().all(is_in_longer).into()),
+            (-1.3, (steps.len() == 1).into()),
+        ]);
+        (by_size + by_form(run) + by_place(run) + by_wording(run), steps)
+    });
+    let best = weighed.rev().max_by(|a, b| a.0.total_cmp(&b.0));
+    best.filter(|(weight, _)| *weight > 0.0).map(|(_, steps)| steps).unwrap_or_default()
+}
+
+/// For each member, the length of the longest run of one kind that it is in.
+fn longest_runs(runs: &[Run<'_>]) -> HashMap<(Form, Pick), usize> {
+    let mut longest = HashMap::default();
+    for Candidate { members, form } in runs.iter().filter(|run| run.is_of_one_kind()).map(|run| run.candidate)
+    {
+        for &pick in members {
+            let len = longest.entry((*form, pick)).or_default();
+            *len = members.len().max(*len);
+        }
+    }
+    longest
+}
+
+/// Checks, context, lists of files and the details of a step are never steps, however they look.
+fn is_ruled_out(run: &Run<'_>) -> bool {
+    let (chapters, form) = (run.chapters, run.candidate.form);
+    let is_called = |index: usize| chapters.is_numbered[index] && chapters.unit(index) != Some(Unit::Bare);
+    let is_path = |member: &Member<'_>| words::length(member.title) == 1 && words::names_code(member.title);
+    let lists_files = || {
+        run.mostly(|member| member.setting == Role::Files && member.caption != Role::Steps)
+            || (form != Form::Boxes && run.members.iter().all(is_path))
+    };
+    run.mostly(|member| member.setting == Role::Checks)
+        || run.mostly(|member| member.caption >= Role::Files && !member.is_in_table_of_steps)
+        || (run.mostly(|member| member.setting == Role::Background) && !run.is_misfiled_work())
+        || (run.mostly(|member| chapters.outline.upward(member.section).any(is_called))
+            && !run.is_closing_list())
+        || (form.is_list() && lists_files())
+}
+
+fn by_form(run: &Run<'_>) -> f32 {
+    let called = |unit| run.share(|member| member.unit == Some(unit));
+    let names_code = || run.share(|member| words::names_code(member.title));
+    let on_top = run.share(|member| member.depth == 0);
+    match run.candidate.form {
+        Form::NumberedHeadings => weigh([
+            (1.0, ALWAYS),
+            (3.1, called(Unit::Step)),
+            (2.1 + 1.5 * on_top, called(Unit::Group)),
+            (1.4, called(Unit::Named)),
+            (0.7, names_code()),
+            (-1.9, (run.changes(|member| member.word) > 0).into()),
+            (-2.0, run.has_phases_in_a_chapter().into()),
+        ]),
+        Form::Headings => weigh([
+            (-3.3, ALWAYS),
+            (2.1, names_code()),
+            (1.5, run.share(|member| member.role <= Role::Work)),
+            (-0.9, on_top),
+            (-1.5, run.is_design().into()),
+        ]),
+        Form::Boxes => weigh([
+            (as_items(run), ALWAYS),
+            (4.8, run.is_closing_list().into()),
+            (1.9, run.share(|member| member.setting == Role::Steps)),
+            (-2.0, matches!(&run.members[..], [only] if only.entry.checked == Some(true)).into()),
+        ]),
+        Form::NumberedItems => -0.9 + as_plain_items(run) - 2.1 * f32::from(run.starts_over()),
+        Form::Rows => -2.9 + as_plain_items(run) + 3.1 * run.share(|member| member.is_in_table_of_steps),
+        Form::Bullets => -3.8 + as_plain_items(run) + 3.1 * called(Unit::Step),
+        Form::Paragraphs => -4.4 + as_plain_items(run) + 2.1 * names_code(),
+    }
+}
+
+fn as_items(run: &Run<'_>) -> f32 {
+    weigh([
+        (2.3, run.share(|member| member.role == Role::Steps)),
+        (2.1, run.share(|member| member.depth == 0)),
+        (-3.0, run.share(|member| words::names_checklist(member.heading))),
+    ])
+}
+
+fn as_plain_items(run: &Run<'_>) -> f32 {
+    weigh([
+        (as_items(run), ALWAYS),
+        (2.8, run.share(|member| words::names_changes(member.heading))),
+        (0.7, run.share(|member| words::is_order(member.title))),
+        (-0.9, run.share(|member| member.depth > 1 && member.role > Role::Work)),
+    ])
+}
+
+fn by_place(run: &Run<'_>) -> f32 {
+    let set_in = |role| run.share(|member| member.setting == role);
+    let nested = |share: f32| if run.is_closing_list() { 0.0 } else { share };
+    let is_detail = |member: &Member<'_>| run.chapters.is_in_step(member.section) && !member.is_called_step();
+    let depth = if run.candidate.form == Form::NumberedHeadings { -0.55 } else { -1.1 };
+    weigh([
+        (3.5, set_in(Role::Steps)),
+        (2.1, run.share(|member| member.caption == Role::Steps)),
+        (1.4, set_in(Role::Work)),
+        (depth, nested(run.share(|member| member.depth > 1))),
+        (-1.5, set_in(Role::Background)),
+        (-1.5, (run.changes(|member| member.setting) > 0).into()),
+        (-3.0, nested(run.share(is_detail))),
+    ])
+}
+
+fn by_wording(run: &Run<'_>) -> f32 {
+    weigh([
+        (2.2, run.runs_on().into()),
+        (1.6, run.share(|member| member.gives_orders)),
+        (-1.8, run.members[0].number.is_some_and(|(_, place)| place > 1).into()),
+    ])
+}
+
+const ALWAYS: f32 = 1.0;
+
+/// Each sign is a weight, and how far it holds, from 0 to 1.
+fn weigh<const N: usize>(signs: [(f32, f32); N]) -> f32 {
+    signs.into_iter().map(|(weight, share)| weight * share).sum()
+}

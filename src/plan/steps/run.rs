@@ -1,0 +1,174 @@
+//! What can be observed of a candidate: where its members stand, how they are numbered and how they are worded.
+
+use super::candidates::{Candidate, Form, Pick};
+use super::chapters::Chapters;
+use super::label;
+use super::outline::{Entry, Shape};
+use super::words::{self, Role, Unit};
+
+/// A longer run is judged by its first members.
+const MAX_OBSERVED: usize = 200;
+/// How many lines below a title may show that it is work.
+const OPENING_LINES: usize = 4;
+
+/// One heading, item, row or paragraph.
+pub struct Member<'a> {
+    pub entry: &'a Entry,
+    pub title: &'a str,
+    pub section: Option<usize>,
+    block: Option<usize>,
+    /// The heading right above it, unless that is the plan's title.
+    pub heading: &'a str,
+    /// What that heading says, what the nearest one that says anything does, and what the line before its list does.
+    pub role: Role,
+    pub setting: Role,
+    pub caption: Role,
+    /// How many headings stand between it and the plan's title.
+    pub depth: usize,
+    pub unit: Option<Unit>,
+    /// The word before its number.
+    pub word: &'a str,
+    /// `("2.", 3)` for 2.3.
+    pub number: Option<(&'a str, u64)>,
+    pub is_in_table_of_steps: bool,
+    pub gives_orders: bool,
+}
+
+impl<'a> Member<'a> {
+    fn new(chapters: &'a Chapters<'_>, pick: Pick, form: Form, text: &str) -> Self {
+        let (outline, entry) = (chapters.outline, chapters.entry(pick));
+        let section = match pick {
+            Pick::Heading(index) => outline.sections[index].parent,
+            Pick::Entry(block, _) => outline.blocks[block].section,
+        };
+        let above = || outline.upward(section).filter(|&index| Some(index) != chapters.title);
+        let mut member = Self {
+            entry,
+            title: &entry.text,
+            section,
+            block: None,
+            heading: above().next().map_or("", |index| &chapters.headings[index].title),
+            role: section.map_or(Role::Unknown, |section| chapters.roles[section]),
+            setting: chapters.setting(section),
+            caption: Role::Unknown,
+            depth: above().count(),
+            unit: None,
+            word: "",
+            number: None,
+            is_in_table_of_steps: false,
+            gives_orders: false,
+        };
+        match pick {
+            Pick::Heading(index) => {
+                let parts = &chapters.headings[index];
+                member.title = &parts.title;
+                if let Some(label) = parts.label.as_ref().filter(|_| form == Form::NumberedHeadings) {
+                    (member.unit, member.word, member.number) =
+                        (Some(label.unit), &label.word, label.place());
+                }
+            }
+            Pick::Entry(index, place) => {
+                let block = &outline.blocks[index];
+                (member.block, member.caption) = (Some(index), chapters.captions[index]);
+                if form == Form::Bullets {
+                    member.unit = label::parts(&entry.text).label.map(|label| label.unit);
+                } else if let (Form::NumberedItems, Shape::Numbered(first)) = (form, block.shape) {
+                    member.number = Some(("", first + place as u64));
+                } else if let Some(column) = chapters.title_columns[index] {
+                    member.title = entry.cells.get(column).map_or("", String::as_str);
+                    member.is_in_table_of_steps =
+                        block.entries[0].cells.iter().take(2).any(|head| words::unit(head).is_step());
+                }
+            }
+        }
+        let opening =
+            text[entry.body.clone()].lines().filter(|line| !line.trim().is_empty()).take(OPENING_LINES);
+        let mut lines = [member.title].into_iter().chain(opening);
+        member.gives_orders = lines.any(|line| words::is_order(line.trim_start_matches([' ', '-'])));
+        member
+    }
+
+    pub fn is_called_step(&self) -> bool {
+        self.unit.is_some_and(Unit::is_step)
+    }
+}
+
+pub struct Run<'a> {
+    pub chapters: &'a Chapters<'a>,
+    pub candidate: &'a Candidate,
+    pub members: Vec<Member<'a>>,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(chapters: &'a Chapters<'a>, candidate: &'a Candidate, text: &str) -> Self {
+        let picks = candidate.members.iter().take(MAX_OBSERVED);
+        Self {
+            chapters,
+            candidate,
+            members: picks.map(|&pick| Member::new(chapters, pick, candidate.form, text)).collect(),
+        }
+    }
+
+    pub fn share(&self, test: impl Fn(&Member<'a>) -> bool) -> f32 {
+        self.members.iter().filter(|member| test(member)).count() as f32 / self.members.len() as f32
+    }
+
+    pub fn mostly(&self, test: impl Fn(&Member<'a>) -> bool) -> bool {
+        self.share(test) > 0.5
+    }
+
+    /// How often `key` changes from one member to the next.
+    pub fn changes<K: PartialEq>(&self, key: impl Fn(&Member<'a>) -> K) -> usize {
+        self.members.windows(2).filter(|pair| key(&pair[0]) != key(&pair[1])).count()
+    }
+
+    pub fn is_of_one_kind(&self) -> bool {
+        self.changes(|member| (member.word, member.setting, member.depth, member.caption >= Role::Files)) == 0
+    }
+
+    pub fn starts_over(&self) -> bool {
+        let mut numbers = self.members.windows(2).filter_map(|pair| pair[0].number.zip(pair[1].number));
+        numbers.any(|(before, after)| before.0 == after.0 && after.1 <= before.1)
+    }
+
+    /// Whether its numbers go on from one list or section into the next.
+    pub fn runs_on(&self) -> bool {
+        matches!(self.candidate.form, Form::NumberedHeadings | Form::NumberedItems)
+            && !self.starts_over()
+            && self.changes(|member| (member.section, member.block)) > 0
+    }
+
+    pub fn is_closing_list(&self) -> bool {
+        self.candidate.form == Form::Boxes
+            && self.chapters.closing.is_some_and(|last| self.members[0].section == Some(last))
+    }
+
+    /// Then its numbers count the chapters of a document.
+    pub fn has_phases_in_a_chapter(&self) -> bool {
+        let is = |index, unit| self.chapters.unit(index) == Some(unit);
+        let phases = |index| self.chapters.children(Some(index)).filter(|&child| is(child, Unit::Group));
+        self.candidate.headings().any(|index| is(index, Unit::Bare) && phases(index).count() > 1)
+    }
+
+    /// Alone, or among several chapters of background, a heading that gives no order is part of a design.
+    pub fn is_design(&self) -> bool {
+        let first = &self.members[0];
+        let siblings = self.chapters.children(first.section).filter(|_| first.depth > 0);
+        (self.members.len() == 1
+            || siblings.filter(|&index| self.chapters.roles[index] == Role::Background).count() > 1)
+            && !self.members.iter().any(|member| words::is_order(member.title))
+    }
+
+    /// As with a "Fix plan" that stands one level too deep, or changes whose own heading was left out.
+    pub fn is_misfiled_work(&self) -> bool {
+        match self.candidate.form {
+            Form::NumberedHeadings => self.mostly(|member| {
+                member.role == Role::Work
+                    || member.is_called_step()
+                    || words::is_order(member.title)
+                    || words::names_code(member.title)
+            }),
+            _ => self.runs_on() && self.changes(|member| member.section) > 1,
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! Numbered headings: which series of them is the plan's, and how finely it is cut into steps.
+
+use foldhash::HashMap;
+
+use super::candidates::{Candidate, Form, Pick};
+use super::chapters::Chapters;
+use super::words::{Role, Unit};
+
+impl Chapters<'_> {
+    /// A numbered heading stands for itself, or for the steps that it holds.
+    pub fn cut(&self, candidate: &Candidate) -> Vec<Pick> {
+        if candidate.form != Form::NumberedHeadings {
+            return candidate.members.clone();
+        }
+        let picks = self.opened(candidate.headings().collect());
+        if picks.iter().all(|pick| matches!(pick, Pick::Heading(_))) {
+            return picks;
+        }
+        // Where phases are made of check boxes, a heading such as `2a` only sorts the boxes of its phase.
+        let opened = picks.into_iter().flat_map(|pick| {
+            let boxes = match pick {
+                Pick::Heading(index) if self.unit(index) == Some(Unit::Bare) => self.boxes_under(&[index]),
+                _ => Vec::new(),
+            };
+            if boxes.is_empty() { vec![pick] } else { boxes }
+        });
+        opened.collect()
+    }
+
+    /// A phase that is named twice, as in an overview or a report, counts where it has the most parts.
+    pub fn once_each(&self, mut series: Vec<usize>) -> Vec<usize> {
+        let name = |index: usize| {
+            let label = self.headings[index].label.as_ref().filter(|label| label.unit == Unit::Group);
+            label.map(|label| label.text.to_lowercase())
+        };
+        let mut fullest: HashMap<String, (usize, usize)> = HashMap::default();
+        for (name, index) in series.iter().filter_map(|&index| Some((name(index)?, index))) {
+            let parts = self.parts(index).len();
+            let best = fullest.entry(name).or_insert((parts, index));
+            *best = if parts > best.0 { (parts, index) } else { *best };
+        }
+        // Under headings such as Backend and Frontend, each side counts its own phases.
+        let is_apart = |index: usize, other: usize| {
+            let chapters = [index, other].map(|index| self.outline.sections[index].parent);
+            chapters[0] != chapters[1]
+                && chapters.iter().all(|chapter| {
+                    chapter.is_some_and(|chapter| {
+                        Some(chapter) != self.title && self.roles[chapter] == Role::Unknown
+                    })
+                })
+        };
+        series.retain(|&index| {
+            name(index).map(|name| fullest[&name].1).is_none_or(|best| best == index || is_apart(index, best))
+        });
+        series
+    }
+
+    /// Tasks should be of one size, so a series is cut into its parts only if all of it has any.
+    /// Check boxes hold progress and a `Step` is always one, so they need less.
+    fn opened(&self, series: Vec<usize>) -> Vec<Pick> {
+        let parts: Vec<Vec<Pick>> = series.iter().map(|&index| self.parts(index)).collect();
+        let is_boxes = |parts: &[Pick]| matches!(parts.first(), Some(Pick::Entry(..)));
+        let of_boxes = parts.iter().filter(|parts| is_boxes(parts)).count();
+        let of_headings = parts.iter().filter(|parts| !parts.is_empty()).count() - of_boxes;
+        let is_cut = of_boxes + of_headings == series.len() || of_boxes * 2 >= series.len();
+        let is_called_step =
+            |pick: &Pick| matches!(*pick, Pick::Heading(index) if self.unit(index) == Some(Unit::Step));
+        let picks = series.into_iter().zip(parts).flat_map(|(index, parts)| {
+            let fits = is_cut && !parts.is_empty() && (!is_boxes(&parts) || of_boxes >= of_headings);
+            if fits || (self.unit(index) == Some(Unit::Group) && parts.iter().any(is_called_step)) {
+                parts
+            } else {
+                vec![Pick::Heading(index)]
+            }
+        });
+        picks.collect()
+    }
+
+    /// The steps within a numbered heading.
+    fn parts(&self, section: usize) -> Vec<Pick> {
+        let is_group = self.unit(section) == Some(Unit::Group);
+        let number = |index: usize| self.headings[index].label.as_ref().map_or("", |label| &label.number);
+        // `A.` and `P0` gather the headings that are numbered `1.` and `2.` below them.
+        let is_lettered = |index: usize| {
+            let label = self.headings[index].label.as_ref();
+            label.is_some_and(|label| label.unit == Unit::Bare && label.text.starts_with(char::is_alphabetic))
+        };
+        let mut inner = Vec::new();
+        let mut own_blocks = vec![section];
+        for child in self.children(Some(section)).filter(|&child| self.roles[child] < Role::Later) {
+            let continues =
+                number(child).len() > number(section).len() && number(child).starts_with(number(section));
+            let is_part = is_group
+                || (is_lettered(section) && !is_lettered(child))
+                || (self.unit(section) != Some(Unit::Step)
+                    && (continues || self.unit(child) == Some(Unit::Step)));
+            if !self.is_numbered[child] {
+                own_blocks.push(child);
+                inner.extend(self.children(Some(child)).filter(|&index| is_group && self.is_numbered[index]));
+            } else if is_part || (continues && self.unit(child) == Some(Unit::Step)) {
+                inner.push(child);
+            }
+        }
+        if inner.is_empty() && is_group { self.boxes_under(&own_blocks) } else { self.opened(inner) }
+    }
+
+    fn boxes_under(&self, sections: &[usize]) -> Vec<Pick> {
+        let blocks = sections.iter().flat_map(|&index| self.blocks.get(&Some(index))).flatten().copied();
+        self.boxes_among(blocks.filter(|&block| {
+            self.captions[block].max(self.setting(self.outline.blocks[block].section)) < Role::Later
+        }))
+    }
+}
