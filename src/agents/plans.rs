@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::chats::NativeChat;
-use crate::files::jsonc::Document;
+use crate::files::{self, jsonc::Document};
 use crate::machine::Machine;
 
 pub struct Plans {
@@ -13,11 +13,29 @@ pub struct Plans {
     pub in_project: fn(&Machine, &Path) -> Vec<PathBuf>,
     /// Where the agent looks for one chat's plans, whether or not they are there.
     pub of_chat: fn(&Machine, &NativeChat) -> Vec<PathBuf>,
+    /// A folder that holds one chat's plans, under any names.
+    pub folder_of_chat: fn(&NativeChat) -> Option<PathBuf>,
 }
 
 impl Plans {
-    pub const NONE: Self =
-        Self { shared: |_| None, in_project: |_, _| Vec::new(), of_chat: |_, _| Vec::new() };
+    pub const NONE: Self = Self {
+        shared: |_| None,
+        in_project: |_, _| Vec::new(),
+        of_chat: |_, _| Vec::new(),
+        folder_of_chat: |_| None,
+    };
+
+    /// The files that are a chat's own: those that the agent looks for, and those in its folder.
+    pub fn files_of(&self, machine: &Machine, chat: &NativeChat) -> Vec<PathBuf> {
+        let listed =
+            (self.folder_of_chat)(chat).and_then(|folder| files::list(&folder).ok()).into_iter().flatten();
+        let plans = listed.map(|entry| entry.path()).filter(|path| is_markdown(path));
+        (self.of_chat)(machine, chat).into_iter().chain(plans).collect()
+    }
+}
+
+pub fn is_markdown(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md"))
 }
 
 /// The folder of the project that the first of these settings files names. One that leaves it counts as none.

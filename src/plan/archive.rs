@@ -1,6 +1,6 @@
 //! The plans in `.plan-sync/plans/`: one Markdown file for each committed version.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashSet;
 use jiff::Timestamp;
@@ -115,6 +115,12 @@ impl<'a> Archive<'a> {
         }
         held.sort_by_key(|(_, versions)| versions.last().map(|version| version.about.time));
         Ok(held)
+    }
+
+    /// What every plan has come from.
+    pub fn sources(&self) -> BTreeSet<String> {
+        let versions = self.plans.keys().filter_map(|plan| self.versions(plan).ok()).flatten();
+        versions.map(|version| version.about.source).collect()
     }
 
     /// The files of the work tree that plans came from, leaving unread the plans of the `known` sources.

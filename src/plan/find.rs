@@ -11,6 +11,7 @@ use super::archive::Archive;
 use super::mentions::{Mentions, Reader};
 use crate::agents::Agent;
 use crate::agents::chats::NativeChat;
+use crate::agents::plans::is_markdown;
 use crate::error::{Error, Result};
 use crate::files::{self, Stamp, cache};
 use crate::parallel;
@@ -75,10 +76,6 @@ pub struct Found {
     /// Plans in the agents' shared folders that no chat of this repository claims.
     pub unplaced: usize,
     pub problems: Vec<Error>,
-}
-
-pub fn is_markdown(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md"))
 }
 
 /// Leaves out folders that are hidden or named `archived`, and follows no link to a folder.

@@ -14,6 +14,7 @@ use super::steps;
 use crate::agents::Agent;
 use crate::agents::chats::NativeChat;
 use crate::agents::conversation::{Action, What};
+use crate::agents::plans::is_markdown;
 use crate::error::{Context, Result};
 use crate::files::{self, Access, Draft, Stamp};
 use crate::store::Key;
@@ -66,10 +67,7 @@ impl Reader<'_> {
                         texts.push((text, file.map(|file| chat.cwd.join(file)), event.time))
                     }
                     Action::Edit(edits) => edited.extend(
-                        edits
-                            .iter()
-                            .map(|edit| chat.cwd.join(&edit.path))
-                            .filter(|path| find::is_markdown(path)),
+                        edits.iter().map(|edit| chat.cwd.join(&edit.path)).filter(|path| is_markdown(path)),
                     ),
                     _ => {}
                 },
@@ -78,7 +76,7 @@ impl Reader<'_> {
             ControlFlow::Continue(())
         })?;
 
-        let own = (agent.plans.of_chat)(workspace.machine, chat);
+        let own = agent.plans.files_of(workspace.machine, chat);
         let mut mentions = Mentions::default();
         if !edited.is_empty() || !texts.is_empty() {
             // A restored chat could name any file of this machine.
@@ -87,7 +85,7 @@ impl Reader<'_> {
                 let is_plain = !path.components().any(|part| part == Component::ParentDir);
                 own.contains(path)
                     || (is_plain
-                        && find::is_markdown(path)
+                        && is_markdown(path)
                         && folders.iter().any(|folder| path.starts_with(folder)))
             };
             edited.retain(is_plan);

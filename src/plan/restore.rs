@@ -1,8 +1,12 @@
 //! Puts a restored chat's plan where its agent looks for it.
 
+use std::cell::LazyCell;
+use std::path::Path;
+
 use super::archive::{Archive, tidy};
 use super::find::Candidate;
 use crate::agents;
+use crate::agents::plans::is_markdown;
 use crate::error::Result;
 use crate::files::{self, Access};
 use crate::git::ObjectId;
@@ -13,14 +17,20 @@ use crate::workspace::catalog::Catalog;
 pub fn restore(workspace: &Workspace<'_>, chats: &[(&str, &str)], commit: Option<ObjectId>) -> Result<()> {
     let archive = Archive::open(&workspace.repo, commit)?;
     let chats: foldhash::HashSet<_> = chats.iter().copied().filter(|_| !archive.plans.is_empty()).collect();
+    let sources = LazyCell::new(|| archive.sources());
     for agent in agents::ALL.iter().filter(|agent| chats.iter().any(|(name, _)| *name == agent.name)) {
         let catalog = Catalog::load(workspace, agent)?;
         for chat in
             catalog.ours().map(|entry| &entry.chat).filter(|chat| chats.contains(&(agent.name, &chat.id)))
         {
             // Git carries those in the work tree, and would not pull over a copy.
+            let in_folder = (agent.plans.folder_of_chat)(chat).into_iter().flat_map(|folder| {
+                let names = sources.iter().filter_map(|source| file_name_in(source, chat.stored_id()));
+                names.map(move |name| folder.join(name))
+            });
             let wanted = (agent.plans.of_chat)(workspace.machine, chat)
                 .into_iter()
+                .chain(in_folder)
                 .map(|path| Candidate::file(workspace, &path, Some(chat)));
             for Candidate { path, source, .. } in wanted.filter(|candidate| candidate.in_work_tree.is_none())
             {
@@ -43,4 +53,10 @@ pub fn restore(workspace: &Workspace<'_>, chats: &[(&str, &str)], commit: Option
         }
     }
     Ok(())
+}
+
+/// Anyone who can push writes a source, so only a plain name of a plan is taken from it.
+fn file_name_in<'s>(source: &'s str, chat: &str) -> Option<&'s str> {
+    let name = source.strip_prefix(chat)?.strip_prefix('/')?;
+    (Path::new(name).file_name() == Some(name.as_ref()) && is_markdown(name.as_ref())).then_some(name)
 }

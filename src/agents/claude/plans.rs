@@ -17,6 +17,7 @@ pub static PLANS: Plans = Plans {
         [".claude/plans".into()].into_iter().chain(configured(machine, root)).collect()
     },
     of_chat: |machine, chat| of_chat(machine, chat).into_iter().collect(),
+    ..Plans::NONE
 };
 
 fn shared(machine: &Machine) -> PathBuf {

@@ -155,21 +155,33 @@ fn a_resumed_chat_finds_its_plan() {
 #[test]
 fn copilot_and_gemini_keep_plans_beside_their_chats() {
     for agent in [Terminal::Copilot, Terminal::Gemini] {
-        let app = scratch();
+        let (app, other) = agent.two_machines();
         let chat = Session::start(&app, agent);
         chat.prompt("Plan it");
         chat.reply("Done.");
-        let log = std::path::PathBuf::from(chat.payload()["transcript_path"].as_str().unwrap());
-        let file = if agent == Terminal::Copilot {
-            log.with_file_name("plan.md")
-        } else {
-            log.ancestors().nth(2).unwrap().join(&chat.id).join("plans/search.md")
+        let plan_of = |chat: &Session| {
+            let log = std::path::PathBuf::from(chat.payload()["transcript_path"].as_str().unwrap());
+            match agent {
+                Terminal::Copilot => log.with_file_name("plan.md"),
+                _ => log.ancestors().nth(2).unwrap().join(&chat.id).join("plans/search.md"),
+            }
         };
-        write(&file, PLAN);
+        write(&plan_of(&chat), PLAN);
         assert_eq!(
             column(&app.sync_plans(json!({ "import_tasks": true }))["results"][0]["steps"], "title"),
             TITLES
         );
+
+        // A source is only a name, whatever a pushed file says.
+        let stored = fs::read_dir(app.root.join(".plan-sync/plans")).unwrap().next().unwrap().unwrap().path();
+        let forged = fs::read_to_string(stored).unwrap().replace("/search.md", "/../../planted.md");
+        app.write(".plan-sync/plans/forged-000000.000000-aaaaaaaa.md", forged);
+        chat.fire("stop");
+        app.push();
+        other.git("pull -q");
+        let there = plan_of(&chat.on(&other));
+        assert_eq!(fs::read_to_string(&there).unwrap(), PLAN);
+        assert!(!there.ancestors().nth(3).unwrap().join("planted.md").exists());
     }
 }
 
