@@ -1,17 +1,27 @@
 //! A record that is too long for a segment lies in files of its own.
 
-use super::segment::PARTS;
+use super::segment::{self, PARTS};
 use super::{Folder, Stored};
 use crate::error::{Error, Result};
 use crate::files::json::Json;
 use crate::files::lines::MAX_LINE_BYTES;
 
-/// A longer record is cut into files of this size, which no host refuses.
-pub const PART_BYTES: usize = 8 << 20;
+/// A longer record is cut into files of this size. Git sorts a file's pieces into about 100,000 bins, so at
+/// 8 MB any two files fill them alike, and are taken for a rename.
+pub const PART_BYTES: usize = 2 << 20;
 pub const MAX_PARTS: usize = MAX_LINE_BYTES / PART_BYTES;
 
 pub fn too_long() -> Error {
     Error::new(format!("a record is longer than the limit of {} MB", MAX_LINE_BYTES >> 20))
+}
+
+/// Each part, with the spaces before it. The first is indented as any record is, and the others are cut that much
+/// later, so that git takes none of them for the same part of an earlier copy.
+pub fn cut(json: &str) -> impl Iterator<Item = (Vec<u8>, &[u8])> {
+    let mut indent = Vec::new();
+    segment::indent(&mut indent);
+    let (first, rest) = json.as_bytes().split_at(json.len().min(PART_BYTES + indent.len()));
+    [(indent, first)].into_iter().chain(rest.chunks(PART_BYTES).map(|part| (Vec::new(), part)))
 }
 
 /// The names of the files that hold a record's text, if the segment does not.
@@ -32,7 +42,8 @@ pub fn join(folder: &Folder<'_>, files: &[Stored], json: String) -> Result<Strin
     let mut bytes = Vec::new();
     for (index, name) in names.iter().enumerate() {
         let part = files.iter().find(|file| file.name == *name && !names[..index].contains(name));
-        bytes.append(&mut folder.read(part.ok_or_else(|| lost(format!("its part {name} is missing")))?)?);
+        let part = folder.read(part.ok_or_else(|| lost(format!("its part {name} is missing")))?)?;
+        bytes.extend_from_slice(if index == 0 { part.trim_ascii_start() } else { &part });
         if bytes.len() > MAX_LINE_BYTES {
             return Err(too_long().hint("remove the file"));
         }

@@ -1,6 +1,9 @@
 //! Replaces a stored segment, which only `scrub` does.
 
 use std::fs;
+use std::path::Path;
+
+use foldhash::HashSet;
 
 use super::segment::{self, Check};
 use super::{Folder, Stored, Writer, parts};
@@ -44,12 +47,15 @@ pub fn rewrite(
     }
     if changed && !dry_run {
         let source = || Ok(header.source.clone());
+        let mut old_pieces = HashSet::default();
+        for name in &old_files {
+            old_pieces.extend(segment::pieces(&fs::read(folder.path(name)).at(folder.relative(name))?));
+        }
         for tries_left in (0..MAX_REWRITES).rev() {
             let mut writer = Writer::new(folder, (id, &header.stream), &source, header.base(), None);
             records.iter().try_for_each(|(entry, json)| writer.push(entry.kind, entry.key, json))?;
             let paths: Vec<_> = writer.finish()?.0.iter().map(|file| folder.path(&file.name)).collect();
-            let resembles = |path| fs::read(path).is_ok_and(|new| segment::looks_renamed(&bytes, &new));
-            if tries_left == 0 || !paths.iter().any(resembles) {
+            if tries_left == 0 || !paths.iter().any(|path| looks_renamed(&old_pieces, path)) {
                 break;
             }
             paths.iter().try_for_each(|path| files::remove(path).map(drop))?;
@@ -57,4 +63,12 @@ pub fn rewrite(
         old_files.iter().try_for_each(|name| files::remove(&folder.path(name)).map(drop))?;
     }
     Ok(())
+}
+
+/// Whether a file comes near having half its pieces from the old ones, which is git's mark of a rename.
+fn looks_renamed(old_pieces: &HashSet<(u64, usize)>, path: &Path) -> bool {
+    fs::read(path).is_ok_and(|new| {
+        let shared = segment::pieces(&new).filter(|piece| old_pieces.contains(piece));
+        shared.map(|(_, len)| len).sum::<usize>() * 3 > new.len()
+    })
 }

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Digest, Key, Tip};
 use crate::error::{Error, Result};
@@ -119,18 +120,14 @@ pub(super) struct Parsed {
 const GIT_PIECE: usize = 64;
 
 /// Keeps git from taking two similar segments for a rename, which would turn a revert or a `forget` into a conflict.
-fn indent(out: &mut Vec<u8>) {
+pub(super) fn indent(out: &mut Vec<u8>) {
     out.resize(out.len() + fastrand::usize(..GIT_PIECE), b' ');
 }
 
-/// Whether the two come near sharing half their pieces, which is git's mark of a rename.
-pub(super) fn looks_renamed(old: &[u8], new: &[u8]) -> bool {
-    fn pieces(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
-        bytes.split_inclusive(|&byte| byte == b'\n').flat_map(|line| line.chunks(GIT_PIECE))
-    }
-    let known: foldhash::HashSet<&[u8]> = pieces(old).collect();
-    let shared: usize = pieces(new).filter(|piece| known.contains(piece)).map(<[u8]>::len).sum();
-    shared * 3 > old.len().max(new.len())
+/// A file as git compares it: each piece's hash, and its length.
+pub(super) fn pieces(bytes: &[u8]) -> impl Iterator<Item = (u64, usize)> {
+    let lines = bytes.split_inclusive(|&byte| byte == b'\n');
+    lines.flat_map(|line| line.chunks(GIT_PIECE)).map(|piece| (xxh3_64(piece), piece.len()))
 }
 
 pub(super) fn encode_header(header: &Header) -> Result<Vec<u8>> {

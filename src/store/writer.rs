@@ -93,9 +93,9 @@ impl<'a> Writer<'a> {
             return Err(parts::too_long().at(self.folder.relative(self.id)));
         } else if json.len() > PART_BYTES {
             let mut names = Vec::new();
-            for part in json.as_bytes().chunks(PART_BYTES) {
+            for (indent, part) in parts::cut(json) {
                 let name = self.new_name("part", self.tip);
-                self.parts.push((name.clone(), self.folder.draft(&name, &[part])?));
+                self.parts.push((name.clone(), self.folder.draft(&name, &[&indent, part])?));
                 names.push(name);
             }
             segment::encode(&mut self.buffer, kind, key, &serde_json::json!({ PARTS: names }).to_string());

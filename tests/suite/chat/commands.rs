@@ -160,3 +160,22 @@ fn two_clones_can_scrub_the_same_chat() {
     assert!(!a.store().contains("marmalade"), "export does not bring it back");
     assert_eq!(Chat::all(&b, Agent::Claude).len(), 1);
 }
+
+#[test]
+fn two_clones_can_scrub_a_record_that_is_stored_in_parts() {
+    let (a, b) = two_machines();
+    let mut random = fastrand::Rng::with_seed(1);
+    let words: Vec<String> = (0..900_000).map(|_| random.u32(..).to_string()).collect();
+    let chat = Chat::start(&a, Agent::Claude);
+    chat.say(&format!("{} marmalade", words.join(" ")));
+    a.push();
+    b.git("pull -q");
+    for side in [&a, &b] {
+        side.with_var("DOOR_PASSWORD", "marmalade").ok("chat scrub").says("1 redaction");
+        side.commit("Scrub");
+    }
+    a.git("push -q");
+    b.git("pull -q --no-edit");
+    let shown = b.ok(&format!("chat show {} --format json", chat.id)).json();
+    assert!(shown["turns"][0]["prompt"].as_str().unwrap().starts_with(&words.join(" ")));
+}

@@ -126,7 +126,7 @@ fn a_very_long_line_is_stored_in_files_that_hosts_accept() {
     chat.call("exec_command", json!({ "cmd": "yes" }), &output);
     chat.reply("Done.");
     chat.fire("stop");
-    assert!(crate::support::snapshot(&a.root.join(".chat-sync")).values().all(|file| file.len() <= 8 << 20));
+    assert!(crate::support::snapshot(&a.root.join(".chat-sync")).values().all(|file| file.len() <= 4 << 20));
     a.push();
     b.git("pull -q");
     assert!(chat.on(&b).text().contains(&output));
