@@ -118,8 +118,7 @@ impl Chapters<'_> {
         let further: Vec<usize> = chapters.flat_map(|index| self.children(Some(index))).collect();
         [self.children(scope).collect(), further].into_iter().map(move |headings: Vec<usize>| {
             // Among steps, a heading such as Tests or Templates is one too.
-            let ends = headings.iter().position(is_step).zip(headings.iter().rposition(is_step));
-            let between = ends.map_or(&[][..], |(first, last)| &headings[first..=last]).iter();
+            let between = super::from_first_to_last(&headings, is_step).iter();
             let is_among = |&index: &usize| {
                 words::length(&self.headings[index].title) == 1
                     && words::may_be_work(&self.headings[index].title)
@@ -144,7 +143,11 @@ impl Chapters<'_> {
                 Shape::Paragraphs => Form::Paragraphs,
             };
             let places = usize::from(form == Form::Rows)..block.entries.len();
-            found.entry(form).or_default().extend(places.map(|place| Pick::Entry(index, place)));
+            found.entry(form).or_default().extend(
+                places
+                    .filter(|&place| !words::declines_work(&block.entries[place].text))
+                    .map(|place| Pick::Entry(index, place)),
+            );
         }
         found
     }

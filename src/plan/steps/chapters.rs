@@ -116,44 +116,24 @@ impl<'a> Chapters<'a> {
         self.headings[section].label.as_ref().map(|label| label.unit).filter(|_| Some(section) != self.title)
     }
 
+    /// Decides which of these headings are numbered as steps.
     fn number(&mut self, siblings: &[usize]) {
         let with = |unit| {
             siblings.iter().copied().filter(|&index| self.unit(index) == Some(unit)).collect::<Vec<_>>()
         };
-        let (mut bare, named) = (with(Unit::Bare), with(Unit::Named));
-        // Alone, `S3` or `i18n` is a name.
-        if let [only] = bare[..]
-            && self.headings[only].label.as_ref().is_some_and(Label::is_code)
-        {
-            bare.clear();
-        }
-        let names_a_chapter = |index: usize, roles: &[Role]| {
-            let title = &self.headings[index].title;
-            let name = title.split(['(', '（']).next().unwrap_or_default();
-            roles.contains(&self.roles[index])
-                && !self.headings[index].label.as_ref().is_some_and(Label::is_code)
-                && words::length(name) <= 3
-                && !words::is_order(name)
-                && !name.contains([':', '`'])
-        };
-        let is_top = siblings.first().is_some_and(|&first| self.is_top(self.outline.sections[first].parent));
-        let named_chapters = bare.iter().filter(|&&index| {
-            names_a_chapter(index, &[Role::Background, Role::Steps, Role::Files, Role::Later])
-        });
-        let is_contents = is_top && named_chapters.count() * 4 > bare.len().max(4);
-        let asides: &[Role] =
-            if is_top { &[Role::Background, Role::Files, Role::Later, Role::Steps] } else { &[] };
-        let mut numbered: Vec<usize> = [with(Unit::Step), with(Unit::Group)].concat();
-        // Chapters on other things come before the steps or after them, never between.
-        let is_step = |index: &usize| !is_contents && !names_a_chapter(*index, asides);
-        let steps = bare.iter().position(is_step).zip(bare.iter().rposition(is_step));
-        let between = steps.map_or(&[][..], |(first, last)| &bare[first..=last]);
-        numbered.extend(between.iter().filter(|&&index| !(is_top && names_a_chapter(index, &[Role::Steps]))));
-        numbered.extend(named.iter().filter(|_| named.len() > 1));
+        let named = Some(with(Unit::Named)).filter(|named| named.len() > 1).unwrap_or_default();
+        let (no_steps, has_phases) = (with(Unit::NoStep), !with(Unit::Group).is_empty());
         let (asides, numbered): (Vec<usize>, Vec<usize>) =
-            numbered.into_iter().partition(|&index| words::is_aside(&self.headings[index].title));
-        let has_phases = !with(Unit::Group).is_empty();
-        for index in [with(Unit::NoStep), asides].concat() {
+            [with(Unit::Step), with(Unit::Group), self.without_chapters(&with(Unit::Bare)), named]
+                .concat()
+                .into_iter()
+                .partition(|&index| words::is_aside(&self.headings[index].title));
+        for index in asides
+            .into_iter()
+            .filter(|&index| self.roles[index] != Role::Steps)
+            .chain(no_steps)
+            .collect::<Vec<_>>()
+        {
             self.roles[index] = Role::Background;
         }
         // Under "Next steps", phases that carry on from earlier ones are the plan's own.
@@ -167,6 +147,37 @@ impl<'a> Chapters<'a> {
         for index in numbered {
             (self.is_numbered[index], self.roles[index]) = (true, Role::Unknown);
         }
+    }
+
+    /// Of siblings with bare numbers, those that are no chapters of a document, such as "1. Context".
+    fn without_chapters(&self, bare: &[usize]) -> Vec<usize> {
+        let is_code = |index: usize| self.headings[index].label.as_ref().is_some_and(Label::is_code);
+        match *bare {
+            // Alone, `S3` or `i18n` is a name.
+            [only] if is_code(only) => return Vec::new(),
+            [first, ..] if self.is_top(self.outline.sections[first].parent) => {}
+            _ => return bare.to_vec(),
+        }
+        let is_chapter = |&index: &usize| {
+            let title = &self.headings[index].title;
+            let name = title.split(['(', '（']).next().unwrap_or_default();
+            (!matches!(self.roles[index], Role::Work | Role::Unknown | Role::Checks)
+                || words::names_design(title))
+                && !is_code(index)
+                && words::length(name) <= 3
+                && !words::is_order(name)
+                && !name.contains([':', '`'])
+        };
+        if is_chapter(&bare[0]) && bare.iter().copied().filter(is_chapter).count() * 4 > bare.len().max(4) {
+            return Vec::new();
+        }
+        // Between steps, only a chapter that announces others is none itself.
+        let announces = |index: &usize| self.roles[*index] == Role::Steps && is_chapter(index);
+        super::from_first_to_last(bare, |index| !is_chapter(index))
+            .iter()
+            .copied()
+            .filter(|index| !announces(index))
+            .collect()
     }
 
     pub fn is_top(&self, section: Option<usize>) -> bool {

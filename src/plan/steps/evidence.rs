@@ -1,6 +1,6 @@
 //! Chooses one candidate, or none. Plans often list the same work twice, and list much that is no work.
 //!
-//! The weights were fitted to some 600 model-labelled plans. `docs/plans.md` says how they did on others.
+//! The weights were fitted to some 800 model-labelled plans. `docs/plans.md` says how they did on others.
 
 use foldhash::HashMap;
 
@@ -69,10 +69,12 @@ fn by_form(run: &Run<'_>) -> f32 {
         Form::NumberedHeadings => weigh([
             (1.0, ALWAYS),
             (3.1, called(Unit::Step)),
-            (2.1 + 1.5 * on_top, called(Unit::Group)),
+            (2.1, called(Unit::Group)),
+            (1.5, called(Unit::Group) * on_top),
+            (-1.5, run.share(|member| member.is_promoted && member.depth > 1)),
             (1.4, called(Unit::Named)),
             (0.7, names_code()),
-            (-1.9, (run.changes(|member| member.word) > 0).into()),
+            (-2.2, (run.changes(|member| member.word) > 0).into()),
             (-2.0, run.has_phases_in_a_chapter().into()),
         ]),
         Form::Headings => weigh([
@@ -80,18 +82,36 @@ fn by_form(run: &Run<'_>) -> f32 {
             (2.1, names_code()),
             (1.5, run.share(|member| member.role <= Role::Work)),
             (-0.9, on_top),
-            (-1.5, run.is_design().into()),
+            (-2.0, run.is_design().into()),
         ]),
-        Form::Boxes => weigh([
-            (as_items(run), ALWAYS),
-            (4.8, run.is_closing_list().into()),
-            (1.9, run.share(|member| member.setting == Role::Steps)),
-            (-2.0, matches!(&run.members[..], [only] if only.entry.checked == Some(true)).into()),
+        Form::Boxes => {
+            as_items(run)
+                + weigh([
+                    (4.8, run.is_closing_list().into()),
+                    (1.9, run.share(|member| member.setting == Role::Steps)),
+                    (-2.0, matches!(&run.members[..], [only] if only.entry.checked == Some(true)).into()),
+                ])
+        }
+        Form::NumberedItems => {
+            as_plain_items(run) + weigh([(-0.9, ALWAYS), (-2.1, run.starts_over().into())])
+        }
+        Form::Rows => {
+            as_plain_items(run)
+                + weigh([(-2.9, ALWAYS), (3.1, run.share(|member| member.is_in_table_of_steps))])
+        }
+        Form::Bullets => {
+            as_plain_items(run)
+                + weigh([
+                    (-3.8, ALWAYS),
+                    (3.1, called(Unit::Step)),
+                    (-3.0, run.joins_chapters_of_bullets().into()),
+                ])
+        }
+        Form::Paragraphs => weigh([
+            (-5.0, ALWAYS),
+            (3.5, names_code()),
+            (1.5, run.share(|member| words::names_changes(member.heading))),
         ]),
-        Form::NumberedItems => -0.9 + as_plain_items(run) - 2.1 * f32::from(run.starts_over()),
-        Form::Rows => -2.9 + as_plain_items(run) + 3.1 * run.share(|member| member.is_in_table_of_steps),
-        Form::Bullets => -3.8 + as_plain_items(run) + 3.1 * called(Unit::Step),
-        Form::Paragraphs => -4.4 + as_plain_items(run) + 2.1 * names_code(),
     }
 }
 
@@ -104,25 +124,27 @@ fn as_items(run: &Run<'_>) -> f32 {
 }
 
 fn as_plain_items(run: &Run<'_>) -> f32 {
-    weigh([
-        (as_items(run), ALWAYS),
-        (2.8, run.share(|member| words::names_changes(member.heading))),
-        (0.7, run.share(|member| words::is_order(member.title))),
-        (-0.9, run.share(|member| member.depth > 1 && member.role > Role::Work)),
-    ])
+    as_items(run)
+        + weigh([
+            (1.0, run.share(|member| member.role == Role::Work && words::names_plan(member.heading))),
+            (2.8, run.share(|member| words::names_changes(member.heading))),
+            (0.7, run.share(|member| words::is_order(member.title))),
+            (-0.9, run.share(|member| member.depth > 1 && member.role > Role::Work)),
+        ])
 }
 
 fn by_place(run: &Run<'_>) -> f32 {
     let set_in = |role| run.share(|member| member.setting == role);
     let nested = |share: f32| if run.is_closing_list() { 0.0 } else { share };
     let is_detail = |member: &Member<'_>| run.chapters.is_in_step(member.section) && !member.is_called_step();
-    let depth = if run.candidate.form == Form::NumberedHeadings { -0.55 } else { -1.1 };
+    let depth = if run.candidate.form == Form::NumberedHeadings { 0.5 } else { 1.0 };
     weigh([
         (3.5, set_in(Role::Steps)),
         (2.1, run.share(|member| member.caption == Role::Steps)),
         (1.4, set_in(Role::Work)),
-        (depth, nested(run.share(|member| member.depth > 1))),
+        (-1.1, depth * nested(run.share(|member| member.depth > 1))),
         (-1.5, set_in(Role::Background)),
+        (-1.0, run.share(|member| words::names_design(member.heading))),
         (-1.5, (run.changes(|member| member.setting) > 0).into()),
         (-3.0, nested(run.share(is_detail))),
     ])

@@ -121,6 +121,10 @@ fn is_pictograph(c: char) -> bool {
 
 /// Reads `1.`, `A)`, `Step 1.2:`, `Phase B —`, `T3`, `第1步` or `1단계`, and returns what follows.
 fn label(text: &str) -> Option<(Label, &str)> {
+    // A version.
+    if text.strip_prefix('v').is_some_and(|rest| rest.starts_with(char::is_numeric)) {
+        return None;
+    }
     let word_end = text.find(|c: char| !c.is_alphabetic() || HAN_DIGITS.contains(c)).unwrap_or(text.len());
     let worded =
         (word_end > 0).then(|| (&text[..word_end], text[word_end..].trim_start_matches([' ', '#', '-'])));

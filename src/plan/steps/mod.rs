@@ -11,6 +11,7 @@ mod needs;
 mod outline;
 mod run;
 mod series;
+mod vocabulary;
 mod words;
 
 use serde_json::Value;
@@ -81,6 +82,12 @@ pub fn read(text: &str) -> Reading {
 pub fn is_generic(title: &str) -> bool {
     title.split_whitespace().all(|word| words::length(word) <= 2 && words::role(word) <= words::Role::Work)
         && words::length(title) <= 2
+}
+
+/// The stretch from the first item that passes `test` to the last.
+fn from_first_to_last<T>(items: &[T], test: impl Fn(&T) -> bool) -> &[T] {
+    let ends = items.iter().position(&test).zip(items.iter().rposition(&test));
+    ends.map_or(&[], |(first, last)| &items[first..=last])
 }
 
 fn shortened(text: &str, limit: usize) -> String {

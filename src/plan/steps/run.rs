@@ -25,6 +25,10 @@ pub struct Member<'a> {
     pub caption: Role,
     /// How many headings stand between it and the plan's title.
     pub depth: usize,
+    /// The outermost of them.
+    chapter: Option<usize>,
+    /// It is a bold line that stands for a heading.
+    pub is_promoted: bool,
     pub unit: Option<Unit>,
     /// The word before its number.
     pub word: &'a str,
@@ -52,6 +56,8 @@ impl<'a> Member<'a> {
             setting: chapters.setting(section),
             caption: Role::Unknown,
             depth: above().count(),
+            chapter: above().last(),
+            is_promoted: matches!(pick, Pick::Heading(index) if outline.sections[index].level > 6),
             unit: None,
             word: "",
             number: None,
@@ -70,7 +76,9 @@ impl<'a> Member<'a> {
             Pick::Entry(index, place) => {
                 let block = &outline.blocks[index];
                 (member.block, member.caption) = (Some(index), chapters.captions[index]);
-                if form == Form::Bullets {
+                if form == Form::Paragraphs {
+                    member.title = entry.text.get(..entry.bold).unwrap_or(&entry.text);
+                } else if form == Form::Bullets {
                     member.unit = label::parts(&entry.text).label.map(|label| label.unit);
                 } else if let (Form::NumberedItems, Shape::Numbered(first)) = (form, block.shape) {
                     member.number = Some(("", first + place as u64));
@@ -124,6 +132,12 @@ impl<'a> Run<'a> {
 
     pub fn is_of_one_kind(&self) -> bool {
         self.changes(|member| (member.word, member.setting, member.depth, member.caption >= Role::Files)) == 0
+            && !self.joins_chapters_of_bullets()
+    }
+
+    /// Each chapter's bullets mostly tell the same work anew.
+    pub fn joins_chapters_of_bullets(&self) -> bool {
+        self.candidate.form == Form::Bullets && self.changes(|member| member.chapter) > 0
     }
 
     pub fn starts_over(&self) -> bool {
@@ -155,7 +169,13 @@ impl<'a> Run<'a> {
         let first = &self.members[0];
         let siblings = self.chapters.children(first.section).filter(|_| first.depth > 0);
         (self.members.len() == 1
-            || siblings.filter(|&index| self.chapters.roles[index] == Role::Background).count() > 1)
+            || siblings
+                .filter(|&index| {
+                    self.chapters.roles[index] == Role::Background
+                        || words::names_design(&self.chapters.headings[index].title)
+                })
+                .count()
+                > 1)
             && !self.members.iter().any(|member| words::is_order(member.title))
     }
 

@@ -1,7 +1,6 @@
-//! What plans call their sections and steps, in the languages that they are mostly written in.
-//!
-//! Shape finds steps in any language. These words only tell a list of steps from a list of something else.
-//! Each is matched at the start of a word, or as a whole word if it ends in a full stop.
+//! What the words of a heading or an item say of it.
+
+use super::vocabulary::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
@@ -17,58 +16,6 @@ pub enum Role {
     /// Context, reasons, risks and the like.
     Background,
 }
-
-const CHECKS: &str = "verif|vérif|validat|validac|validaç|validier|верифик|проверк|acceptance|success|criteri|critèr|definition of done|done when|\
-    test plan|test case|test strateg|test scenario|test coverage|test matrix|testing|tests.|how to test|manual test|qa.|smoke|\
-    expected|checkpoint|quality gate|review checklist|self review|überprüf|prüfung|abnahme|akzeptanz|testplan|prueba|testes.|weryfik|kiểm tra|doğrula|\
-    провер|тестирован|критери|検証|確認|テスト|完了条件|受け入れ|受入|成功|验证|驗證|验收|驗收|测试|測試|검증|테스트|확인|완료 조건|완료 기준";
-const BACKGROUND: &str = "breaking|context|background|overview|summary|goal|objective|purpose|motivation|problem|root cause|cause.|\
-    current|existing|analysis|finding|diagnos|investigation|research|requirement|constraint|assumption|prerequisite|precondition|\
-    do not|don t|risk|question|decision|rationale|why.|\
-    alternativ|option|trade|consideration|note.|notes.|reference|resource|example|template|usage|edge case|rollback|recovery|benefit|\
-    impact|principle|rule|convention|glossary|appendix|contents|reproduc|repro.|how it works|flow.|behavio|surprises|outcome|lessons|\
-    dependencies|estimate|metrics|troubleshoot|changelog|change log|revision|architecture|tl dr|getting started|gotcha|pitfall|limitation|tech stack|read first|terms.|reuse|reusab|recherche|evidence|symptom|invariant|guardrail|done criteria|ruled out|careful|triage|rejected|related|\
-    kontext|hintergrund|ziel|überblick|übersicht|zusammenfassung|ausgangs|risik|entscheidung|hinweis|offene fragen|abgrenzung|\
-    objetivo|objectif|obiettiv|resumen|résumé|resumo|riesgo|risque|risco|rischi|decisi|décisi|decisõ|notas.|contesto|arquitect|arquitet|architekt|causa.|ursache|estado actual|situaç|análisis|análise|supuestos|reutiliz|причин|анализ|архитектур|текущ|допущен|アーキテクチャ|既存|现有|复用|아키텍처|기존|분석|diagnóstico|\
-    контекст|цел|проблем|обзор|риск|решения.|вопрос|требован|ограничен|bối cảnh|mục tiêu|\
-    背景|概要|目的|ゴール|目標|目标|問題|问题|課題|原因|現状|现状|現況|要件|需求|前提|制約|约束|リスク|风险|風險|注意|備考|备注|参考|參考|決定|决策|フロー|判断|待确认|诊断|診断|结论|結論|补足|補足|概述|架构|架構|技术栈|前置|限制|边界|邊界|原则|原則|分析|調査|影響|影响|\
-    배경|개요|목표|목적|문제|원인|현황|현재|요구|리스크|위험|주의|참고|결정|요약";
-/// Work that the plan leaves alone.
-const NOT_WORK: &str = "not chang|not to change|not to do|not to touch|not touch|out of this|not included|excluded|not modif|not doing|won t change|won t do|no change|no code change|\
-    unchanged|untouched|what stays|stays the same|out of scope|not in scope|non goal|nicht geändert|keine änderung|unverändert|nicht im scope|\
-    sin cambios|no cambia|no se toca|fuera de alcance|sem alteraç|não muda|fora de escopo|fora do escopo|inchangé|ne change pas|hors périmètre|\
-    не меня|не трога|вне скоуп|не входит|범위 외|범위 밖|スコープ外|范围外|非目标|без изменений|変更しない|変更不要|変更なし|対象外|やらない|不改动|不修改|不变|不做|无需修改|不在本次|변경하지 않|변경 없|수정하지 않";
-/// Chapters that are often numbered along with the steps.
-const ASIDES: &str = "key files|critical files|files summary|file summary|files to|files changed|affected files|\
-    how to run|how to verify|how to test|how it works|risks.|open questions|known |side effects|\
-    関連ファイル|対象ファイル|検証方法|確認方法|注意点|关键文件|涉及文件|文件清单|运行方式|验证方式|验证方法|验证范围|注意事项|总览|검증 방법|주의사항";
-const LATER: &str = "next step|future|follow up|followup|later.|deferred|optional follow|post implement|nächste schritte|próximos pasos|próximos passos|\
-    prochaines étapes|今後|将来|次の|后续|後續|下一步|향후|다음 단계";
-const FILES: &str = "file.|files.|datei|archivo|arquivo|fichier|файл|ファイル|文件|檔案|파일";
-const STEPS: &str = "step|task|todo|to do|progress|milestone|phases|checklist|action item|action plan|work item|work plan|breakdown|\
-    order.|sequence|sequencing|roadmap|execution|schritt|aufgabe|reihenfolge|umsetzungsreihenfolge|umsetzungsschritt|arbeitsschritt|vorgehen|\
-    paso|passo|passi|tarea|tarefa|étape|etapa|tâche|fases|orden.|ordem|ordre|stappen|kroki|zadania|adım|các bước|langkah|шаг|задач|этап|порядок|крок|\
-    手順|ステップ|タスク|作業|順序|実装順|マイルストーン|進捗|步骤|步驟|任务|任務|顺序|待办|里程碑|路线图|路線圖|ロードマップ|로드맵|단계|작업|순서|할 일";
-/// Beside one of [`STEPS`], these speak of the steps without listing them.
-const ABOUT_STEPS: &str = "reproduc|note.|notes.|boundar|principle|再現|复现|边界|邊界|原则|原則";
-const WORK: &str = "change|implement|implément|plan|approach|solution|fix|deliverable|work.|proposal|proposed|modification|edits.|\
-    strategy|refactor|migration|what to|scope.|alcance|escopo|périmètre|umfang|スコープ|范围|범위|änderung|umsetzung|lösung|ansatz|anpassung|enfoque|abordagem|approche|approccio|correç|correcc|correctif|mudanca|alterac|aanpak|rozwiązanie|wdrożeni|perubahan|thay đổi|değişiklik|uygulama|подход|правки|что дела|что будет сдел|зміни|реалізац|アプローチ|改修|改造|调整|접근|해결|방안|cambio|soluci|soluç|mudança|alteraç|modific|wijziging|zmiany|\
-    изменен|реализац|план|решение|triển khai|変更|実装|修正|計画|対応|成果物|解決|方針|实现|實作|實現|实施|實施|修复|修復|修改|改动|变更|方案|计划|計畫|구현|변경|수정|계획";
-
-/// Words before a number, as in `Step 2`.
-const STEP_LABELS: &str = "step|task|todo|commit|pr.|schritt|aufgabe|paso|passo|tarea|tarefa|étape|tâche|stap.|krok|adım|bước|langkah|\
-    шаг|задача|крок|ステップ|手順|タスク|步|任务|任務|단계|작업";
-const GROUP_LABELS: &str = "phase|part|stage|milestone|week|day.|hour.|sprint|wave|batch|track|chunk|slice|workstream|iteration|\
-    fase|faza|etap|teil|meilenstein|этап|фаза|часть|giai|フェーズ|段階|阶段|階段|部分|페이즈";
-const OTHER_LABELS: &str = "section|category|finding|option|alternativ|approach|variant|test|scenario|case.|use case|example|risk|question|q.|decision|\
-    requirement|req.|figure|table|appendix|opci|opç|вариант|案|方案|选项|テスト|ケース|例|옵션";
-
-const DEPENDENCIES: &str = "depend|dépend|require|blocked|after|needs|prereq|once|hängt|abhängig|nach.|benötigt|después|après|após|\
-    requiere|requer|nécessite|зависит|зависимост|после|依存|依赖|依賴|前提|前置|의존|선행";
-const DONE: &str = "done.|complete.|completed.|finished.|erledigt.|fertig.|hecho.|completado.|terminé.|concluído.|готово.|完了.|完成.|已完成.|済.|완료.";
-const CHANGES: &str =
-    "changes.|änderungen|cambios|mudanças|alterações|modifications|изменения|変更内容|変更点|改动|변경 사항";
-const TITLE_COLUMNS: &str = "task|step|action|work|title|what|descri|change|item|aufgabe|schritt|tarea|tâche|tarefa|задача|タスク|作業|内容|任务|작업|내용";
 
 /// Lower case, with one space around each word.
 fn spaced(text: &str) -> String {
@@ -160,7 +107,8 @@ pub fn unit(word: &str) -> Unit {
 pub fn is_aside(title: &str) -> bool {
     let name = title.split(['(', '（']).next().unwrap_or_default();
     let says = |list, longest| length(name) <= longest && has(&spaced(name), list);
-    !is_order(name) && (says(NOT_WORK, 5) || (says(ASIDES, 3) && !name.contains('`')))
+    says("build order|implementation order|execution order", 4)
+        || !is_order(name) && (says(NOT_WORK, 5) || says(FILES, 1) || says(ASIDES, 3) && !name.contains('`'))
 }
 
 /// Chapters that are mostly something else, and between steps are steps.
@@ -210,6 +158,20 @@ pub fn is_named_change(heading: &str) -> bool {
     length(heading) > 2 || (length(heading) == 2 && has(&spaced(heading), "change"))
 }
 
+pub fn names_design(heading: &str) -> bool {
+    has(&spaced(heading), DESIGN)
+}
+
+pub fn names_plan(heading: &str) -> bool {
+    length(heading) <= 2 && has(&spaced(heading), "plan.|implementation.")
+}
+
+/// As in "No changes needed to the parser".
+pub fn declines_work(text: &str) -> bool {
+    let opening = spaced(text.split(['.', ':', ';', '—']).next().unwrap_or_default());
+    opening.starts_with(" no ") && has(&opening, "change")
+}
+
 pub fn names_checklist(heading: &str) -> bool {
     has(&spaced(heading), "checklist")
 }
@@ -220,8 +182,5 @@ pub fn names_title_column(text: &str) -> bool {
 
 /// Whether it opens with one of the verbs that English steps mostly do.
 pub fn is_order(text: &str) -> bool {
-    let verbs = "add.|create.|implement.|update.|fix.|remove.|delete.|refactor.|configure.|write.|move.|rename.|replace.|\
-        extract.|build.|upgrade.|support.|use.|keep.|change.|define.|expose.|register.|run.|document.|wire.|migrate.|modify.|extend.|install.|set.|make.|introduce.|convert.|\
-        repair.|drop.|pass.|switch.|port.|seed.|show.|render.|return.|store.|call.|apply.|adjust.|bump.|copy.|commit.|import.|export.|load.|read.|test.|verify.|rework.|restore.|swap.|unify.|consolidate.|scaffold.|initialize.|strip.|stop.|persist.|enable.|disable.|integrate.|rewrite.|simplify.|split.|merge.|clean.|improve.|ensure.|handle.|generate.|deploy.";
-    length(text) > 1 && has(&spaced(text.split_whitespace().next().unwrap_or_default()), verbs)
+    length(text) > 1 && has(&spaced(text.split_whitespace().next().unwrap_or_default()), ORDERS)
 }
