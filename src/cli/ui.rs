@@ -33,13 +33,14 @@ impl Ui {
 
     /// JSON text. It escapes the controls that JSON itself allows, which changes no value.
     pub fn json_line(&self, json: &str) {
-        let escape = |c: char| {
-            if c > '~' && is_obeyed(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() }
-        };
-        match json.contains(|c| c > '~' && is_obeyed(c)) {
-            true => self.line(json.chars().map(escape).collect::<String>()),
-            false => self.line(json),
+        let is_allowed = |c: char| c > '~' && is_obeyed(c);
+        // A search's results can be large, so they are written without a copy.
+        for piece in json.split_inclusive(is_allowed) {
+            let text = piece.trim_end_matches(is_allowed);
+            self.raw(printable(text).as_bytes());
+            piece[text.len()..].chars().for_each(|c| self.raw(format!("\\u{:04x}", u32::from(c)).as_bytes()));
         }
+        self.raw(b"\n");
     }
 
     /// Bytes for another program, or text that has been through [`printable`]. A closed pipe is no error.

@@ -5,12 +5,12 @@ use std::ops::Range;
 
 use regex::{Regex, RegexBuilder};
 use regex_syntax::ParserBuilder;
-use regex_syntax::hir::{Class, Hir, HirKind};
+use regex_syntax::hir::{Hir, HirKind};
 use serde::Serialize;
 
-use super::prefilter::Prefilter;
+use super::prefilter::{Prefilter, may_hold};
 use crate::error::{Error, Result};
-use crate::files::json::{Json, LazyText, Node};
+use crate::files::json::{Json, LazyText};
 use crate::words::{add_on_one_line, first_chars, last_chars};
 
 /// How much text a snippet has on each side of the match, and of the match itself.
@@ -29,8 +29,17 @@ pub struct Snippet {
 pub struct Matcher {
     regex: Regex,
     pub prefilter: Prefilter,
-    /// Whether the lines that have one of the prefilter's clues are all that need decoding.
-    goes_by_line: bool,
+    reach: Reach,
+}
+
+/// How much of a text must be decoded to tell whether it matches.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Reach {
+    Line,
+    /// A match may span lines, and mostly does not.
+    Lines,
+    /// It speaks of the text's start or end, or matches an empty one.
+    Text,
 }
 
 impl Matcher {
@@ -41,8 +50,8 @@ impl Matcher {
             regex.map_err(|error| Error::new(error).hint("correct the pattern, or leave out `--regex`"))?;
         let prefilter = Prefilter::new(pattern, ignores_case).skipping_keys();
         let hir = ParserBuilder::new().multi_line(true).build().parse(pattern);
-        let goes_by_line = prefilter.has_clues() && hir.is_ok_and(|hir| stays_in_line(&hir));
-        Ok(Self { regex, prefilter, goes_by_line })
+        let hir = hir.ok().filter(|hir| hir.properties().minimum_len() > Some(0));
+        Ok(Self { regex, prefilter, reach: hir.map_or(Reach::Text, |hir| reach(&hir)) })
     }
 
     pub fn in_text(&self, text: &str) -> Option<Snippet> {
@@ -50,39 +59,45 @@ impl Matcher {
     }
 
     pub fn in_lazy(&self, text: &LazyText) -> Option<Snippet> {
-        match self.goes_by_line {
-            true => self.in_any(text.passages(|raw| self.prefilter.first_clue(raw))),
-            false => self.in_text(text),
-        }
+        self.in_lines_or_whole(text.passages(|raw| self.prefilter.first_clue(raw)), || self.in_text(text))
     }
 
     /// Looks in the values of a call's arguments, or in the whole where they are not JSON.
     pub fn in_arguments(&self, input: &str) -> Option<Snippet> {
         let Ok(json) = Json::parse_str(input) else { return self.in_text(input) };
-        let values = json.root().descendants();
-        match self.goes_by_line {
-            true => {
-                self.in_any(values.flat_map(|value| value.passages(|raw| self.prefilter.first_clue(raw))))
-            }
-            false => self.in_any(values.filter_map(Node::string)),
-        }
+        json.root().descendants().find_map(|value| {
+            let passages = value.passages(|raw| self.prefilter.first_clue(raw));
+            self.in_lines_or_whole(passages, || self.in_text(&value.string()?))
+        })
     }
 
-    fn in_any<'a>(&self, mut texts: impl Iterator<Item = Cow<'a, str>>) -> Option<Snippet> {
-        texts.find_map(|text| self.in_text(&text))
+    fn in_lines_or_whole<'a>(
+        &self,
+        mut passages: impl Iterator<Item = Cow<'a, str>>,
+        in_whole: impl Fn() -> Option<Snippet>,
+    ) -> Option<Snippet> {
+        let in_passage = |passage: Cow<'_, str>| {
+            // Whether a match holds at the very end depends on the next line.
+            let found = self
+                .regex
+                .find(&passage)
+                .filter(|found| found.end() < passage.len() || !passage.ends_with('\n'))?;
+            Some(snippet(&passage, found.range()))
+        };
+        match self.reach {
+            Reach::Line => passages.find_map(in_passage),
+            Reach::Lines => passages.next().map(in_passage)?.or_else(in_whole),
+            Reach::Text => in_whole(),
+        }
     }
 }
 
-/// Whether it matches a line alone just as it does that line among others.
-fn stays_in_line(hir: &Hir) -> bool {
+fn reach(hir: &Hir) -> Reach {
     match hir.kind() {
-        HirKind::Literal(literal) => !literal.0.contains(&b'\n'),
-        HirKind::Class(Class::Unicode(class)) => {
-            !class.iter().any(|range| (range.start()..=range.end()).contains(&'\n'))
-        }
-        HirKind::Class(Class::Bytes(_)) => false,
-        HirKind::Look(_) => !hir.properties().look_set().contains_anchor_haystack(),
-        other => other.subs().iter().all(stays_in_line),
+        HirKind::Literal(literal) if literal.0.contains(&b'\n') => Reach::Lines,
+        HirKind::Class(class) if may_hold(class, '\n') => Reach::Lines,
+        HirKind::Look(_) if hir.properties().look_set().contains_anchor_haystack() => Reach::Text,
+        other => other.subs().iter().map(reach).max().unwrap_or(Reach::Line),
     }
 }
 
@@ -111,8 +126,25 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(11);
         let alphabet: Vec<char> = "nnnab  \"\\\\\n\n\r\té語😀".chars().collect();
         let patterns = [
-            "n", "ab", "na", r"\\n", "é", "^a", "b$", r"\Aa", r"b\z", r"a\sn", r"\bn\b", "a.*b", "a[^x]b",
+            "n",
+            "ab",
+            "na",
+            r"\\n",
+            "é",
+            "^a",
+            "b$",
+            r"\Aa",
+            r"b\z",
+            r"a\sn",
+            r"\bn\b",
+            "a.*b",
+            "a[^x]b",
             "語|nn",
+            r"\w{3}",
+            r"[ab]{2}$",
+            r"a\s$",
+            r"\s+b",
+            "x*",
         ];
         for matcher in patterns.map(|pattern| Matcher::new(pattern, true).unwrap()) {
             for _ in 0..300 {
@@ -121,13 +153,16 @@ mod tests {
                 let escaped = quote(&text).replace('é', r"\u00e9").replace('😀', r"\ud83d\ude00");
                 for raw in [quote(&text), escaped] {
                     let lazy = Json::parse_str(&raw).unwrap().root().lazy_text();
-                    assert_eq!(matcher.in_lazy(&lazy), matcher.in_text(&text), "{} in {raw}", matcher.regex);
-                    assert_eq!(
-                        matcher.in_arguments(&raw),
-                        matcher.in_text(&text),
-                        "{} in {raw}",
-                        matcher.regex
-                    );
+                    let expected = matcher.in_text(&text);
+                    for found in [matcher.in_lazy(&lazy), matcher.in_arguments(&raw)] {
+                        assert_eq!(found.is_some(), expected.is_some(), "{} in {raw}", matcher.regex);
+                        // Within its first line, a match that could span lines may be another or a shorter one.
+                        assert!(
+                            matcher.reach == Reach::Lines || found == expected,
+                            "{} in {raw}",
+                            matcher.regex
+                        );
+                    }
                 }
             }
         }

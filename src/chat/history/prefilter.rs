@@ -1,10 +1,13 @@
 //! Rules out most of the store by its raw bytes, so that only records that could match are decoded.
 
 use regex::bytes::{Match, Regex, RegexBuilder};
-use regex_syntax::hir::{Hir, HirKind};
+use regex_syntax::hir::{Class, Hir, HirKind};
 
 /// A character as JSON may write it, also inside a string that holds JSON.
-const ESCAPE: &str = r"\\+(?:u[0-9a-fA-F]{4}(?:\\+u[0-9a-fA-F]{4})?|.)";
+const BY_NUMBER: &str = r"\\+u[0-9a-fA-F]{4}(?:\\+u[0-9a-fA-F]{4})?";
+const BY_LETTER: &str = r"\\+.";
+/// Longer repetitions make large patterns, and rule out little more.
+const MAX_REPEATS: u32 = 8;
 
 pub struct Prefilter {
     clues: Option<Regex>,
@@ -36,13 +39,12 @@ impl Prefilter {
         Self { skips_keys: true, ..self }
     }
 
-    pub fn has_clues(&self) -> bool {
-        self.clues.is_some()
-    }
-
-    /// Where the first text lies that a match could hold.
+    /// A place in the first line that could hold a whole match.
     pub fn first_clue(&self, raw: &[u8]) -> Option<usize> {
-        Some(self.clues.as_ref()?.find(raw)?.start())
+        match self.clues.as_ref().or(self.whole.as_ref()) {
+            Some(regex) => Some(regex.find(raw)?.start()),
+            None => Some(0),
+        }
     }
 
     pub fn may_match(&self, raw: &[u8]) -> bool {
@@ -58,6 +60,13 @@ fn ends_key(rest: &[u8]) -> bool {
     rest[word..].starts_with(b"\":")
 }
 
+pub fn may_hold(class: &Class, c: char) -> bool {
+    match class {
+        Class::Unicode(class) => class.iter().any(|range| (range.start()..=range.end()).contains(&c)),
+        Class::Bytes(_) => true,
+    }
+}
+
 fn may_be_escaped(c: char) -> bool {
     c.is_control() || "\"\\/<>&'".contains(c)
 }
@@ -68,15 +77,18 @@ fn undecoded(hir: &Hir) -> String {
         HirKind::Empty | HirKind::Look(_) => String::new(),
         HirKind::Literal(literal) => {
             let spell = |c: char| match (regex::escape(&c.to_string()), may_be_escaped(c) || !c.is_ascii()) {
-                (plain, true) => format!("(?:{plain}|{ESCAPE})"),
+                (plain, true) => format!("(?:{plain}|{BY_NUMBER}|{BY_LETTER})"),
                 (plain, false) => plain,
             };
             String::from_utf8_lossy(&literal.0).chars().map(spell).collect()
         }
-        HirKind::Class(_) => format!("(?:{hir}|{ESCAPE})"),
+        HirKind::Class(class) => match "\"\\/\u{8}\u{c}\n\r\t".chars().any(|c| may_hold(class, c)) {
+            true => format!("(?:{hir}|{BY_NUMBER}|{BY_LETTER})"),
+            false => format!("(?:{hir}|{BY_NUMBER})"),
+        },
         HirKind::Capture(capture) => undecoded(&capture.sub),
         HirKind::Repetition(repetition) => {
-            format!("(?:{}){}", undecoded(&repetition.sub), if repetition.min > 0 { '+' } else { '*' })
+            format!("(?:{}){{{},}}", undecoded(&repetition.sub), repetition.min.min(MAX_REPEATS))
         }
         HirKind::Concat(parts) => parts.iter().map(undecoded).collect(),
         HirKind::Alternation(choices) => {
@@ -131,9 +143,12 @@ mod tests {
                 .replace('/', "\\/")
                 .replace('<', "\\u003c");
             let twice = serde_json::to_string(&escaped).unwrap();
-            for pattern in
-                [needle.clone(), format!("zz|({needle})+x?"), format!(r"(?s)^.{{{start}}}{needle}\b?")]
-            {
+            for pattern in [
+                needle.clone(),
+                format!("zz|({needle})+x?"),
+                format!(r"(?s)^.{{{start}}}{needle}\b?"),
+                text.iter().map(|c| if c.is_alphabetic() { "[abABé語]" } else { "[^abABé語]" }).collect(),
+            ] {
                 assert!(
                     [&raw, &escaped, &twice]
                         .iter()
