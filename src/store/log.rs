@@ -71,10 +71,11 @@ impl<'f> Log<'f> {
         log
     }
 
-    /// Skims the log only if `wanted` accepts the bytes of one of its files, or one cannot be read.
+    /// Skims the log only if `wanted` accepts the bytes of one of its files, or one cannot be read or is a part, which may end mid-word.
     pub fn skim_if(folder: &'f Folder<'f>, files: &[Stored], wanted: impl Fn(&[u8]) -> bool) -> Option<Self> {
         let mut read = files.iter().map(|file| (file, folder.read(file)));
-        let first_wanted = read.find(|(_, bytes)| bytes.as_ref().map_or(true, |bytes| wanted(bytes)))?;
+        let first_wanted =
+            read.find(|(file, bytes)| file.is_part() || bytes.as_ref().map_or(true, |bytes| wanted(bytes)))?;
         let mut log = Self::new(folder, Check::Keys);
         log.add_with(files, Some(first_wanted));
         Some(log)

@@ -66,6 +66,9 @@ impl Matcher {
     pub fn in_arguments(&self, input: &str) -> Option<Snippet> {
         let Ok(json) = Json::parse_str(input) else { return self.in_text(input) };
         json.root().descendants().find_map(|value| {
+            if value.raw().starts_with(|c: char| c == '-' || c.is_ascii_digit()) {
+                return self.in_text(value.raw());
+            }
             let passages = value.passages(|raw| self.prefilter.first_clue(raw));
             self.in_lines_or_whole(passages, || self.in_text(&value.string()?))
         })
@@ -105,6 +108,8 @@ fn snippet(text: &str, found: Range<usize>) -> Snippet {
     let (before, after) = (&text[..found.start], &text[found.end..]);
     let before = before[before.rfind('\n').map_or(0, |end| end + 1)..].trim_start();
     let after = after[..after.find('\n').unwrap_or(after.len())].trim_end();
+    let [before, after] = [before, after].map(without_colours);
+    let (before, after) = (&*before, &*after);
     let (near_before, near_after) = (last_chars(before, CONTEXT_CHARS), first_chars(after, CONTEXT_CHARS));
     let ellipsis = |near: &str, whole: &str| if near.len() < whole.len() { "…" } else { "" };
 
@@ -114,6 +119,10 @@ fn snippet(text: &str, found: Range<usize>) -> Snippet {
     let end = add_on_one_line(&mut line, first_chars(&text[found], MAX_MATCH_CHARS));
     add_on_one_line(&mut line, near_after);
     Snippet { text: line + ellipsis(near_after, after), matched: start..end }
+}
+
+fn without_colours(text: &str) -> Cow<'_, str> {
+    if text.contains('\u{1b}') { anstream::adapter::strip_str(text).to_string().into() } else { text.into() }
 }
 
 #[cfg(test)]

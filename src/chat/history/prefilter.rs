@@ -10,9 +10,9 @@ const BY_LETTER: &str = r"\\+.";
 const MAX_REPEATS: u32 = 8;
 
 pub struct Prefilter {
+    /// Texts that a match must hold, or where it has none, the whole pattern as it would match undecoded text.
     clues: Option<Regex>,
-    /// The whole pattern, as it would match undecoded text. It is slower than the clues, and rules out more.
-    whole: Option<Regex>,
+    is_literal: bool,
     skips_keys: bool,
 }
 
@@ -30,27 +30,26 @@ impl Prefilter {
             patterns.extend((!is_ascii).then(|| r"\\u(?:00[89a-f]|0[1-9a-f]|[1-9a-f])".to_owned()));
             build(&patterns.join("|"), !is_ascii)
         });
-        let whole = hir.filter(|hir| !hir.properties().is_literal());
-        Self { clues, whole: whole.and_then(|hir| build(&undecoded(&hir), true)), skips_keys: false }
+        Self {
+            is_literal: clues.is_some(),
+            clues: clues.or_else(|| build(&undecoded(&hir?), true)),
+            skips_keys: false,
+        }
     }
 
-    /// A word such as `error` is in a key of nearly every record.
+    /// A word such as `error` is in a key of nearly every record. A pattern could reach from a value into the next key.
     pub fn skipping_keys(self) -> Self {
-        Self { skips_keys: true, ..self }
+        Self { skips_keys: self.is_literal, ..self }
     }
 
     /// A place in the first line that could hold a whole match.
     pub fn first_clue(&self, raw: &[u8]) -> Option<usize> {
-        match self.clues.as_ref().or(self.whole.as_ref()) {
-            Some(regex) => Some(regex.find(raw)?.start()),
-            None => Some(0),
-        }
+        self.clues.as_ref().map_or(Some(0), |clues| Some(clues.find(raw)?.start()))
     }
 
     pub fn may_match(&self, raw: &[u8]) -> bool {
         let counts = |found: Match<'_>| !(self.skips_keys && ends_key(&raw[found.end()..]));
         self.clues.as_ref().is_none_or(|clues| clues.find_iter(raw).any(counts))
-            && self.whole.as_ref().is_none_or(|whole| whole.is_match(raw))
     }
 }
 
@@ -163,7 +162,8 @@ mod tests {
     #[test]
     fn it_rules_out_what_lacks_the_longest_literal() {
         assert!(!Prefilter::new(r"\w+ = parse_\d+", false).may_match(b"x = parse"));
-        assert!(!Prefilter::new(r"parse[a-z]+\(", false).may_match(b"parser = parse(x)"));
+        assert!(!Prefilter::new(r"[a-z]{3}\d", false).may_match(br"ab1 abc\n1"));
+        assert!(Prefilter::new(r#"[a-z",]{3,}"#, false).skipping_keys().may_match(br#"{"A":"abc","key":1}"#));
         let error = Prefilter::new("error", true).skipping_keys();
         assert!(!error.may_match(br#"{"is_error":false}"#) && error.may_match(br#"{"text":"\"error\":"}"#));
     }

@@ -8,7 +8,7 @@ pub use super::matcher::Snippet;
 pub use super::sift::Spot;
 use super::sift::sift;
 use crate::agents::Agent;
-use crate::agents::conversation::What;
+use crate::agents::conversation::{Action, Call, What};
 use crate::chat::Workspace;
 use crate::error::{Error, Result};
 
@@ -64,7 +64,7 @@ pub fn search<R: Send>(
                     What::Thought(text) => ("thought", "", matcher.in_text(text)),
                     What::Notice(text) => ("notice", "", matcher.in_text(text)),
                     What::Outcome(outcome) => ("output", "", matcher.in_lazy(&outcome.text)),
-                    What::Call(call) => ("call", &*call.id, matcher.in_arguments(&call.input)),
+                    What::Call(call) => ("call", &*call.id, in_call(&matcher, call)),
                 };
                 let is_repeat = || !call.is_empty() && hits.iter().rev().take(16).any(|hit| hit.call == call);
                 if let Some(snippet) = found.filter(|_| !is_repeat()) {
@@ -77,6 +77,12 @@ pub fn search<R: Send>(
     found.sort_by_key(|(latest, _)| std::cmp::Reverse(*latest));
     problems.extend(unread);
     Ok((found.into_iter().map(|(_, presented)| presented).collect(), problems))
+}
+
+/// The names of an agent's own tools, such as `Read`, are common words, and would be found in every turn.
+fn in_call(matcher: &Matcher, call: &Call) -> Option<Snippet> {
+    let in_name = || matches!(call.action, Action::Mcp { .. }).then(|| matcher.in_text(&call.tool)).flatten();
+    matcher.in_arguments(&call.input).or_else(in_name)
 }
 
 /// A capital that is part of an escape, as in `\S`, does not count.

@@ -13,6 +13,9 @@ pub fn of(row: &Json<'_>) -> Vec<Event> {
             let outcomes: Vec<What> = content.children().filter_map(outcome).collect();
             if outcomes.is_empty() { vec![What::Notice(text_of(content))] } else { outcomes }
         }
+        ("user", Some(Kind::Aside)) if lean::first_text(content).starts_with(lean::INTERRUPTED) => {
+            vec![What::Notice(text_of(content))]
+        }
         ("assistant", Some(Kind::Step)) if content.is_string() => vec![What::Reply(text_of(content))],
         ("assistant", Some(Kind::Step)) => content.children().filter_map(reply).collect(),
         ("attachment", _) if row.get("attachment").get("type").word() == "queued_command" => {

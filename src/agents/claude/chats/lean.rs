@@ -67,9 +67,9 @@ const DROPPED_MEMBERS: &[&str] =
 
 /// Text in a user row that came from Claude Code, and asked nothing of the model.
 const LOCAL_TEXT: &[&str] = &["<command-name>", "<local-command-", INTERRUPTED];
-const INTERRUPTED: &str = "[Request interrupted by user";
+pub const INTERRUPTED: &str = "[Request interrupted by user";
 /// Text in a user row that reaches the model, but is no prompt.
-const RELAYED_TEXT: &[&str] = &["<bash-", "<task-notification>"];
+const RELAYED_TEXT: &[&str] = &["<bash-", "<task-notification>", "Operation stopped by hook:"];
 
 /// How a row travels, if it does.
 pub fn kind(row: &Json<'_>) -> Option<Kind> {
