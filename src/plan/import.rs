@@ -129,25 +129,31 @@ impl Import<'_> {
 
 /// For each step, the known task that it is.
 fn pair(known: &Known, steps: &[Step]) -> Vec<Option<usize>> {
-    let traits = |id: &str, title: &str, section: &str, description: &str| {
+    let traits = |id: &str, title: &str, section: &str, description: &str, previous: &str| {
         let (title, description) = (plain(title), plain(&description.chars().take(400).collect::<String>()));
-        // Steps of one title in two phases are told apart by what is around them.
+        // Steps of one title are told apart by what is around them.
         let exact = [
+            format!("{title}\n{section}\n{description}\n{previous}"),
             format!("{title}\n{section}\n{description}"),
             format!("{title}\n{section}"),
+            format!("{title}\n{previous}"),
             title.clone(),
             id.to_owned(),
         ];
         (exact, title, description)
     };
-    let old: Vec<_> = known
-        .iter()
-        .map(|(_, task)| traits(&task.step_id, &task.title, &task.plan_section, &task.description))
-        .collect();
-    let new: Vec<_> =
-        steps.iter().map(|step| traits(&step.id, &step.title, &step.section, &step.description)).collect();
+    let present = known.iter().map(|(_, task)| task).filter(|task| !task.removed);
+    let before: HashMap<usize, &str> = present.map(|task| (task.position + 1, &*task.title)).collect();
+    let old = known.iter().map(|(_, task)| {
+        let previous = before.get(&task.position).unwrap_or(&"");
+        traits(&task.step_id, &task.title, &task.plan_section, &task.description, previous)
+    });
+    let new = steps.iter().zip([""].into_iter().chain(steps.iter().map(|step| &*step.title)));
+    let new =
+        new.map(|(step, previous)| traits(&step.id, &step.title, &step.section, &step.description, previous));
+    let (old, new): (Vec<_>, Vec<_>) = (old.collect(), new.collect());
     let (mut pairs, mut is_free) = (vec![None; steps.len()], vec![true; known.len()]);
-    for round in 0..4 {
+    for round in 0..6 {
         let mut waiting: HashMap<&str, Vec<usize>> = HashMap::default();
         for index in (0..known.len()).rev().filter(|&index| is_free[index] && !old[index].0[round].is_empty())
         {

@@ -49,6 +49,9 @@ fn steps_of_one_title_are_tasks_of_their_own() {
     let app = scratch();
     assert_eq!(app.import(&list("Twice", &["Run the tests", "Fix it", "Run the tests"]))["tasks_created"], 3);
     assert_eq!(app.import(&list("Twice", &["Run the tests", "Fix it", "Run the tests"]))["tasks_created"], 0);
+    let ids = |steps: &[&str]| column(&app.import(&list("Twice", steps))["steps"], "task_id");
+    let before = ids(&["Run the tests", "Fix it", "Run the tests"]);
+    assert_eq!(ids(&["Fix it", "Run the tests"]), before[1..], "the one that is left keeps its own task");
 }
 
 #[test]
