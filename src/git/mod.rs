@@ -8,6 +8,7 @@ mod known;
 mod layout;
 mod notes;
 mod objects;
+mod renames;
 mod shared;
 mod snapshot;
 
@@ -20,6 +21,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Context, Error, Result};
 pub use blame::Blamed;
 pub use objects::{ObjectId, TreeEntry};
+pub use renames::Name;
 pub use shared::SharedRepo;
 pub use snapshot::snapshot;
 

@@ -14,7 +14,7 @@ use crate::agents::conversation::{Action, FileEdit, What};
 use crate::chat::Workspace;
 use crate::error::{Error, Result};
 use crate::files;
-use crate::git::Blamed;
+use crate::git::{Blamed, Name};
 use crate::store::Source;
 
 /// How many lines on each side help to tell one `return None;` from another.
@@ -49,7 +49,7 @@ struct Fit {
 
 /// The turns that edited `path`, which is relative to the root, newest first.
 pub fn for_file(workspace: &Workspace<'_>, path: &str) -> Result<(Vec<Reason>, Vec<Error>)> {
-    let (mut reasons, problems) = edits_of(workspace, &[path], |_| Some(Fit::default()))?;
+    let (mut reasons, problems) = edits_of(workspace, &names_of(workspace, path)?, |_| Some(Fit::default()))?;
     reasons.dedup_by(|a, b| a.spot.is_in_turn_of(&b.spot));
     reasons.sort_by_key(|reason| std::cmp::Reverse((reason.spot.time, reason.spot.turn)));
     Ok((reasons, problems))
@@ -68,28 +68,37 @@ pub fn for_line(workspace: &Workspace<'_>, path: &str, number: usize) -> Result<
             .hint(format!("choose from 1 to {}", lines.len())));
     };
     let blamed: Option<Blamed> = workspace.repo.with(|repo| repo.blame_line(path, number))?;
-    let names: Vec<&str> = [path].into_iter().chain(blamed.as_ref().map(|blamed| &*blamed.path)).collect();
+    let mut names = names_of(workspace, path)?;
+    names.extend(blamed.as_ref().map(|blamed| Name { path: blamed.path.clone(), until: None }));
     let (reasons, problems) = edits_of(workspace, &names, |edit| fit(edit, &lines, index))?;
 
-    let is_in_time = |time: Option<Timestamp>| {
-        blamed.as_ref().zip(time).is_none_or(|(blamed, time)| time <= blamed.committed + CLOCK_SKEW)
-    };
-    let best = reasons.into_iter().filter(|reason| is_in_time(reason.spot.time)).max_by_key(|reason| {
-        // Of edits that brought the line in, the last counts. Of whole files that have it, the first does.
-        let Fit { is_whole, neighbours, is_certainly_new } = reason.fit;
-        let (time, turn) = (reason.spot.time.map_or(0, Timestamp::as_millisecond), reason.spot.turn as i64);
-        (
-            is_whole,
-            is_certainly_new,
-            if is_certainly_new { (neighbours, time, turn) } else { (0, -time, -turn) },
-        )
-    });
+    let committed = blamed.as_ref().map(|blamed| blamed.committed);
+    let best =
+        reasons.into_iter().filter(|reason| is_in_time(reason.spot.time, committed)).max_by_key(|reason| {
+            // Of edits that brought the line in, the last counts. Of whole files that have it, the first does.
+            let Fit { is_whole, neighbours, is_certainly_new } = reason.fit;
+            let (time, turn) =
+                (reason.spot.time.map_or(0, Timestamp::as_millisecond), reason.spot.turn as i64);
+            (
+                is_whole,
+                is_certainly_new,
+                if is_certainly_new { (neighbours, time, turn) } else { (0, -time, -turn) },
+            )
+        });
     Ok((
         best.map(|reason| Reason { commit: blamed.map(|blamed| blamed.commit.into()), ..reason })
             .into_iter()
             .collect(),
         problems,
     ))
+}
+
+fn names_of(workspace: &Workspace<'_>, path: &str) -> Result<Vec<Name>> {
+    workspace.repo.with(|repo| Ok(repo.names_of(path)))
+}
+
+fn is_in_time(edited: Option<Timestamp>, committed: Option<Timestamp>) -> bool {
+    edited.zip(committed).is_none_or(|(edited, committed)| edited <= committed + CLOCK_SKEW)
 }
 
 /// Without white space, so that a formatter's changes do not hide a line.
@@ -103,11 +112,14 @@ fn fit(edit: &FileEdit, lines: &[String], index: usize) -> Option<Fit> {
     let neighbours = around
         .filter(|other| *other != line && other.len() >= TELLING_CHARS && new.contains(other.as_str()))
         .count();
-    let is_whole = new.matches(line.as_str()).count() > old.matches(line.as_str()).count();
+    let is_whole = new.matches(line.as_str()).count() > old.matches(line.as_str()).count()
+        && !only_keeps(edit, lines, index);
     // An edit may begin or end within the line.
     let ends = [edit.new.lines().next(), edit.new.lines().last()].into_iter().flatten().map(squeezed);
+    let is_distinct =
+        |end: &str| end.len() >= 3 || lines.iter().filter(|other| other.contains(end)).count() == 1;
     let is_piece = !edit.old.is_empty()
-        && ends.into_iter().any(|end| end.len() >= 3 && line.contains(&end) && !old.contains(&end));
+        && ends.into_iter().any(|end| line.contains(&end) && !old.contains(&end) && is_distinct(&end));
     let is_unique = || lines.iter().filter(|other| *other == line).count() == 1;
     let is_telling = neighbours > 0
         || ((line.len() >= TELLING_CHARS || edit.new.trim().lines().count() == 1) && is_unique());
@@ -118,14 +130,33 @@ fn fit(edit: &FileEdit, lines: &[String], index: usize) -> Option<Fit> {
     })
 }
 
+/// Whether, of an edit's copies of the line, the one that has the line's surroundings was there before.
+fn only_keeps(edit: &FileEdit, lines: &[String], index: usize) -> bool {
+    let [old, new] = [&edit.old, &edit.new].map(|text| text.lines().map(squeezed).collect::<Vec<_>>());
+    if !old.contains(&lines[index]) {
+        return false;
+    }
+    let alike = |(a, b): &(&String, &String)| a == b;
+    let agreement = |&at: &usize| {
+        new[at..].iter().zip(&lines[index..]).take_while(alike).count()
+            + new[..at].iter().rev().zip(lines[..index].iter().rev()).take_while(alike).count()
+    };
+    let best = (0..new.len()).filter(|&at| new[at] == lines[index]).max_by_key(agreement);
+    let changes = similar::capture_diff_slices(similar::Algorithm::Myers, &old, &new);
+    let mut kept = changes.iter().filter(|change| change.tag() == similar::DiffTag::Equal);
+    best.is_some_and(|at| kept.any(|change| change.new_range().contains(&at)))
+}
+
 /// Every edit of one of `paths` that succeeded and that `judge` accepts, in each chat's order.
 fn edits_of(
     workspace: &Workspace<'_>,
-    paths: &[&str],
+    paths: &[Name],
     judge: impl Fn(&FileEdit) -> Option<Fit> + Sync,
 ) -> Result<(Vec<Reason>, Vec<Error>)> {
-    let names: Vec<String> =
-        paths.iter().map(|path| regex::escape(path.rsplit('/').next().unwrap_or(path))).collect();
+    let names: Vec<String> = paths
+        .iter()
+        .map(|Name { path, .. }| regex::escape(path.rsplit('/').next().unwrap_or(path)))
+        .collect();
     let (chats, mut problems) = super::all(workspace, agents::ALL)?;
     let (found, unread) = sift(
         workspace,
@@ -136,8 +167,11 @@ fn edits_of(
                 let What::Call(call) = &event.what else { continue };
                 let Action::Edit(edits) = &call.action else { continue };
                 let is_named = |edit: &&FileEdit| {
-                    in_repository(&edit.path, record.source)
-                        .is_some_and(|edited| paths.iter().any(|path| edited.starts_with(path)))
+                    in_repository(&edit.path, record.source).is_some_and(|edited| {
+                        paths
+                            .iter()
+                            .any(|name| edited.starts_with(&name.path) && is_in_time(event.time, name.until))
+                    })
                 };
                 if let Some(fit) = edits
                     .iter()

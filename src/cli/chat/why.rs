@@ -23,9 +23,18 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, project: &Project<'_>, ui: &Ui) -> Result<()> {
-    let with_line =
-        args.place.rsplit_once(':').and_then(|(path, line)| Some((path, Some(line.parse().ok()?))));
-    let (path, line) = with_line.unwrap_or((&args.place, None));
+    let (path, line) =
+        match args.place.rsplit_once(':').filter(|(_, line)| line.starts_with(char::is_numeric)) {
+            Some((path, line)) if !project.machine.cwd.join(&args.place).exists() => {
+                let unusable = |_| {
+                    Error::new(format!("{line:?} is no line number"))
+                        .at(path)
+                        .hint("name one line, as in `src/main.rs:12`")
+                };
+                (path, Some(line.parse().map_err(unusable)?))
+            }
+            _ => (&*args.place, None),
+        };
     let (path, workspace) = (from_root(project, Path::new(path))?, project.chats()?);
     let (reasons, problems) = match line {
         Some(line) => why::for_line(&workspace, &path, line)?,

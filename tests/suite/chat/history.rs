@@ -302,3 +302,55 @@ fn why_passes_over_a_failed_edit_and_a_line_older_than_the_chat() {
         [json!(["add to the notes"]), json!([]), json!(["add to the notes"])]
     );
 }
+
+#[test]
+fn why_tells_a_kept_line_from_its_copy_and_follows_a_small_edit_and_a_rename() {
+    let (a, _) = two_machines();
+    let chat = Chat::start(&a, Agent::Claude);
+    edit(&chat, "write", "c.py", "", "def first():\n    timeout = 30\n    return None\n");
+    edit(&chat, "append", "c.py", "    return None\n", "    return None\n\ndef second():\n    return None\n");
+    edit(&chat, "raise", "c.py", "30", "60");
+    a.commit("Work");
+    a.git("mv c.py d.py");
+    let prompts = |place: &str| column(&a.ok(&format!("chat why --json {place}")).json(), "prompt");
+    for _staged_then_committed in 0..2 {
+        assert_eq!(prompts("d.py"), json!(["raise", "append", "write"]));
+        assert_eq!(
+            ["d.py:2", "d.py:3", "d.py:6"].map(prompts),
+            ["raise", "write", "append"].map(|it| json!([it]))
+        );
+        a.git("commit --allow-empty -qm Rename");
+    }
+    a.git("mv d.py e.py");
+    a.with_var("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z").commit("Rename, long before the next edit");
+    edit(&chat, "reuse the name", "d.py", "", "other\n");
+    assert_eq!(prompts("d.py")[0], "reuse the name");
+    assert_eq!(prompts("e.py"), json!(["raise", "append", "write"]));
+    assert_eq!(a.run("chat why d.py:2-3").says("one line").code, 1);
+}
+
+#[test]
+fn search_finds_numbers_mcp_tools_interruptions_and_text_between_two_parts() {
+    let (a, _) = two_machines();
+    let chat = Chat::start(&a, Agent::Claude);
+    chat.prompt("first");
+    chat.call("mcp__garden__water", json!({ "litres": 424242 }), "ok");
+    chat.call("Bash", json!({ "command": "make" }), "\u{1b}[31mwilted\u{1b}[0m: beans");
+    chat.call("Bash", json!({ "command": "cat" }), &format!("north{}south", " -".repeat(1_500_000)));
+    chat.claude_row(
+        json!({ "type": "user", "message": { "role": "user", "content": "[Request interrupted by user]" } }),
+    );
+    chat.claude_row(json!({ "type": "user", "message": { "role": "user", "content": "Operation stopped by hook: rain" } }));
+    chat.say("second");
+    let hits = |args: &str| a.ok(&format!("chat search --json {args}")).json();
+    for text in ["424242", "garden__water", "interrupted", "rain", "-e north.*south"] {
+        assert_eq!(column(&hits(text), "turn"), json!([1]), "{text}");
+    }
+    assert_eq!(column(&hits("wilted"), "snippet"), json!(["wilted: beans"]));
+
+    // The first part ends somewhere in this word.
+    let other = Chat::start(&a, Agent::Claude);
+    let word: String = (0..700).map(|number| format!("w{number}")).collect();
+    other.say(&format!("{} {word}", " -".repeat((1 << 20) - 1000)));
+    assert_eq!(column(&hits(&word), "id"), json!([other.id]));
+}
