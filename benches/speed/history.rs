@@ -15,6 +15,7 @@ pub fn search(table: &mut Table, app: &Checkout, size: &str, file: &str) {
         ("a common word", "error", ""),
         ("a word in most records", "the", ""),
         ("a pattern", r"'parse\w+\('", "--regex"),
+        ("a pattern that every id matches", "'[0-9a-f]{12}'", "--regex"),
     ];
     for (kind, text, flag) in searches {
         let search = || Run::ridealong(app, &format!("chat search {flag} {text}"));

@@ -10,9 +10,10 @@ const BY_LETTER: &str = r"\\+.";
 const MAX_REPEATS: u32 = 8;
 
 pub struct Prefilter {
-    /// Texts that a match must hold, or where it has none, the whole pattern as it would match undecoded text.
+    /// Texts of which a match holds one.
     clues: Option<Regex>,
-    is_literal: bool,
+    /// The whole pattern, as it would match undecoded text. It rules out more, and without a literal to start from is slow.
+    whole: Option<Regex>,
     skips_keys: bool,
 }
 
@@ -30,26 +31,24 @@ impl Prefilter {
             patterns.extend((!is_ascii).then(|| r"\\u(?:00[89a-f]|0[1-9a-f]|[1-9a-f])".to_owned()));
             build(&patterns.join("|"), !is_ascii)
         });
-        Self {
-            is_literal: clues.is_some(),
-            clues: clues.or_else(|| build(&undecoded(&hir?), true)),
-            skips_keys: false,
-        }
+        let whole = hir.filter(|hir| clues.is_none() || goes_on_from_a_literal(hir));
+        Self { clues, whole: whole.and_then(|hir| build(&undecoded(&hir), true)), skips_keys: false }
     }
 
-    /// A word such as `error` is in a key of nearly every record. A pattern could reach from a value into the next key.
+    /// A word such as `error` is in a key of nearly every record.
     pub fn skipping_keys(self) -> Self {
-        Self { skips_keys: self.is_literal, ..self }
+        Self { skips_keys: true, ..self }
     }
 
     /// A place in the first line that could hold a whole match.
     pub fn first_clue(&self, raw: &[u8]) -> Option<usize> {
-        self.clues.as_ref().map_or(Some(0), |clues| Some(clues.find(raw)?.start()))
+        self.clues.as_ref().or(self.whole.as_ref()).map_or(Some(0), |regex| Some(regex.find(raw)?.start()))
     }
 
     pub fn may_match(&self, raw: &[u8]) -> bool {
         let counts = |found: Match<'_>| !(self.skips_keys && ends_key(&raw[found.end()..]));
         self.clues.as_ref().is_none_or(|clues| clues.find_iter(raw).any(counts))
+            && self.whole.as_ref().is_none_or(|whole| whole.is_match(raw))
     }
 }
 
@@ -57,6 +56,10 @@ impl Prefilter {
 fn ends_key(rest: &[u8]) -> bool {
     let word = rest.iter().take(32).take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_').count();
     rest[word..].starts_with(b"\":")
+}
+
+fn goes_on_from_a_literal(hir: &Hir) -> bool {
+    matches!(hir.kind(), HirKind::Concat(parts) if matches!(parts[0].kind(), HirKind::Literal(_)))
 }
 
 pub fn may_hold(class: &Class, c: char) -> bool {
@@ -164,6 +167,7 @@ mod tests {
         assert!(!Prefilter::new(r"\w+ = parse_\d+", false).may_match(b"x = parse"));
         assert!(!Prefilter::new(r"[a-z]{3}\d", false).may_match(br"ab1 abc\n1"));
         assert!(Prefilter::new(r#"[a-z",]{3,}"#, false).skipping_keys().may_match(br#"{"A":"abc","key":1}"#));
+        assert!(!Prefilter::new(r"parse[a-z]+\(", false).may_match(b"parser = parse(x)"));
         let error = Prefilter::new("error", true).skipping_keys();
         assert!(!error.may_match(br#"{"is_error":false}"#) && error.may_match(br#"{"text":"\"error\":"}"#));
     }
