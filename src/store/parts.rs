@@ -9,7 +9,8 @@ use crate::files::lines::MAX_LINE_BYTES;
 /// A longer record is cut into files of this size. Git sorts a file's pieces into about 100,000 bins, so at
 /// 8 MB any two files fill them alike, and are taken for a rename.
 pub const PART_BYTES: usize = 2 << 20;
-pub const MAX_PARTS: usize = MAX_LINE_BYTES / PART_BYTES;
+/// No reader of this format takes more, so the longest records have larger parts.
+const MAX_PARTS: usize = 32;
 
 pub fn too_long() -> Error {
     Error::new(format!("a record is longer than the limit of {} MB", MAX_LINE_BYTES >> 20))
@@ -20,8 +21,9 @@ pub fn too_long() -> Error {
 pub fn cut(json: &str) -> impl Iterator<Item = (Vec<u8>, &[u8])> {
     let mut indent = Vec::new();
     segment::indent(&mut indent);
-    let (first, rest) = json.as_bytes().split_at(json.len().min(PART_BYTES + indent.len()));
-    [(indent, first)].into_iter().chain(rest.chunks(PART_BYTES).map(|part| (Vec::new(), part)))
+    let size = PART_BYTES.max(json.len().div_ceil(MAX_PARTS));
+    let (first, rest) = json.as_bytes().split_at(json.len().min(size + indent.len()));
+    [(indent, first)].into_iter().chain(rest.chunks(size).map(|part| (Vec::new(), part)))
 }
 
 /// The names of the files that hold a record's text, if the segment does not.
@@ -53,4 +55,17 @@ pub fn join(folder: &Folder<'_>, files: &[Stored], json: String) -> Result<Strin
         .ok()
         .filter(|_| is_object)
         .ok_or_else(|| lost("one of its parts is damaged".into()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_record_has_more_parts_than_a_reader_takes() {
+        for len in [PART_BYTES + 1, MAX_PARTS * PART_BYTES + 100] {
+            let sizes: Vec<usize> = cut(&"x".repeat(len)).map(|(_, part)| part.len()).collect();
+            assert!(sizes.len() <= MAX_PARTS && sizes.iter().sum::<usize>() == len, "{sizes:?}");
+        }
+    }
 }

@@ -6,10 +6,11 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::parts::{self, MAX_PARTS, PART_BYTES};
+use super::parts::{self, PART_BYTES};
 use super::segment::{self, PARTS};
 use super::{Folder, Header, Key, Kind, Source, Stored, Tip, random_name};
 use crate::error::{Context, Result};
+use crate::files::lines::MAX_LINE_BYTES;
 use crate::files::{self, Draft, Stamp};
 
 /// A segment takes no more records once it has passed this size.
@@ -89,7 +90,7 @@ impl<'a> Writer<'a> {
 
     /// Adds a record: one JSON object, on one line.
     pub fn push(&mut self, kind: Kind, key: Key, json: &str) -> Result<()> {
-        if json.len() > MAX_PARTS * PART_BYTES {
+        if json.len() > MAX_LINE_BYTES {
             return Err(parts::too_long().at(self.folder.relative(self.id)));
         } else if json.len() > PART_BYTES {
             let mut names = Vec::new();
