@@ -58,6 +58,18 @@ fn edits_agree_with_a_full_parser() {
 }
 
 #[test]
+fn a_string_ends_in_the_right_place_wherever_its_escapes_fall() {
+    let mut random = Rng::with_seed(9);
+    for _ in 0..3000 {
+        let text: String =
+            (0..random.usize(..100)).map(|_| random.choice(['a', '"', '\\']).unwrap()).collect();
+        let line = json!([text, "next"]).to_string();
+        let values: Vec<String> = Json::parse_str(&line).unwrap().root().children().map(Node::text).collect();
+        assert_eq!(values, [&text, "next"], "{line}");
+    }
+}
+
+#[test]
 fn a_torn_line_is_refused_wherever_it_is_torn() {
     let text = r#"{"a":[1,true,"x\"y\\"],"b":{"c":null}}"#;
     for cut in 0..text.len() {
