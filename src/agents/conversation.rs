@@ -150,14 +150,14 @@ impl FileEdit {
 
 /// The text of a message's content, which is a string or a list of parts that may have a `text`.
 pub fn text_of(content: Node<'_>) -> String {
-    lazy_text_of(content).into()
+    if content.is_string() {
+        return content.text();
+    }
+    content.children().filter_map(|part| part.get("text").string()).collect::<Vec<_>>().join("\n")
 }
 
 pub fn lazy_text_of(content: Node<'_>) -> LazyText {
-    if content.is_string() {
-        return content.lazy_text();
-    }
-    content.children().filter_map(|part| part.get("text").string()).collect::<Vec<_>>().join("\n").into()
+    if content.is_string() { content.lazy_text() } else { text_of(content).into() }
 }
 
 #[cfg(test)]

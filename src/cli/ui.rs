@@ -33,10 +33,10 @@ impl Ui {
 
     /// JSON text. It escapes the controls that JSON itself allows, which changes no value.
     pub fn json_line(&self, json: &str) {
-        let is_allowed = |c: char| c > '~' && is_obeyed(c);
+        let needs_escape = |c: char| c > '~' && is_obeyed(c);
         // A search's results can be large, so they are written without a copy.
-        for piece in json.split_inclusive(is_allowed) {
-            let text = piece.trim_end_matches(is_allowed);
+        for piece in json.split_inclusive(needs_escape) {
+            let text = piece.trim_end_matches(needs_escape);
             self.raw(printable(text).as_bytes());
             piece[text.len()..].chars().for_each(|c| self.raw(format!("\\u{:04x}", u32::from(c)).as_bytes()));
         }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use git2::BlameOptions;
+use git2::{BlameOptions, Commit};
 use jiff::Timestamp;
 
 use super::{ObjectId, Repo};
@@ -29,10 +29,14 @@ impl Repo {
             let commit = self.inner.find_commit(hunk.final_commit_id()).ok()?;
             Some(Blamed {
                 commit: ObjectId(commit.id()),
-                committed: Timestamp::from_second(commit.time().seconds()).ok()?,
+                committed: committed_at(&commit)?,
                 path: hunk.path().map_or(path.to_owned(), |old| old.to_string_lossy().into_owned()),
             })
         };
         Ok(blamed())
     }
+}
+
+pub(super) fn committed_at(commit: &Commit<'_>) -> Option<Timestamp> {
+    Timestamp::from_second(commit.time().seconds()).ok()
 }

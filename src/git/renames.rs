@@ -6,6 +6,7 @@ use git2::{Commit, Delta, Diff};
 use jiff::Timestamp;
 
 use super::Repo;
+use super::blame::committed_at;
 
 /// Each commit must be read, and the chats that matter are recent.
 const MAX_COMMITS: usize = 500;
@@ -32,8 +33,7 @@ impl Repo {
                 Some(commit) => self.inner.diff_tree_to_tree(Some(&before), Some(&commit.tree().ok()?), None),
                 None => self.inner.diff_tree_to_index(Some(&before), None, None),
             };
-            let until = renaming.and_then(|commit| Timestamp::from_second(commit.time().seconds()).ok());
-            Some(Name { path: renamed_to(path, changes.ok()?)?, until })
+            Some(Name { path: renamed_to(path, changes.ok()?)?, until: renaming.and_then(committed_at) })
         };
         std::iter::successors(Some(Name { path: path.to_owned(), until: None }), earlier).collect()
     }

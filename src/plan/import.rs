@@ -7,9 +7,12 @@ use super::likeness::{likeness, plain};
 use super::steps::Step;
 use super::tasks::{Author, Board, Definition, Status};
 use crate::store::Key;
+use crate::words::first_chars;
 
 /// Rewording is looked for among this many steps at most, since every pair is compared.
 const MAX_REWORDED: usize = 200;
+/// How many ways there are for a step to equal a task. The strictest is tried first.
+const EXACT_ROUNDS: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -130,9 +133,9 @@ impl Import<'_> {
 /// For each step, the known task that it is.
 fn pair(known: &Known, steps: &[Step]) -> Vec<Option<usize>> {
     let traits = |id: &str, title: &str, section: &str, description: &str, previous: &str| {
-        let (title, description) = (plain(title), plain(&description.chars().take(400).collect::<String>()));
+        let (title, description) = (plain(title), plain(first_chars(description, 400)));
         // Steps of one title are told apart by what is around them.
-        let exact = [
+        let exact: [String; EXACT_ROUNDS] = [
             format!("{title}\n{section}\n{description}\n{previous}"),
             format!("{title}\n{section}\n{description}"),
             format!("{title}\n{section}"),
@@ -153,7 +156,7 @@ fn pair(known: &Known, steps: &[Step]) -> Vec<Option<usize>> {
         new.map(|(step, previous)| traits(&step.id, &step.title, &step.section, &step.description, previous));
     let (old, new): (Vec<_>, Vec<_>) = (old.collect(), new.collect());
     let (mut pairs, mut is_free) = (vec![None; steps.len()], vec![true; known.len()]);
-    for round in 0..6 {
+    for round in 0..EXACT_ROUNDS {
         let mut waiting: HashMap<&str, Vec<usize>> = HashMap::default();
         for index in (0..known.len()).rev().filter(|&index| is_free[index] && !old[index].0[round].is_empty())
         {

@@ -23,7 +23,6 @@ pub fn restore(workspace: &Workspace<'_>, chats: &[(&str, &str)], commit: Option
         for chat in
             catalog.ours().map(|entry| &entry.chat).filter(|chat| chats.contains(&(agent.name, &chat.id)))
         {
-            // Git carries those in the work tree, and would not pull over a copy.
             let in_folder = (agent.plans.folder_of_chat)(chat).into_iter().flat_map(|folder| {
                 let names = sources.iter().filter_map(|source| file_name_in(source, chat.stored_id()));
                 names.map(move |name| folder.join(name))
@@ -32,6 +31,7 @@ pub fn restore(workspace: &Workspace<'_>, chats: &[(&str, &str)], commit: Option
                 .into_iter()
                 .chain(in_folder)
                 .map(|path| Candidate::file(workspace, &path, Some(chat)));
+            // Git carries those in the work tree, and would not pull over a copy.
             for Candidate { path, source, .. } in wanted.filter(|candidate| candidate.in_work_tree.is_none())
             {
                 let versions: Vec<_> = archive

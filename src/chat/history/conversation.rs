@@ -185,13 +185,9 @@ impl Reader<'_> {
         {
             match events_at(self.agent, self.log, place) {
                 Ok(events) => {
-                    self.records.extend(
-                        keeps_records
-                            .then(|| self.log.record(place))
-                            .into_iter()
-                            .flatten()
-                            .map(|record| record.json),
-                    );
+                    if keeps_records && let Ok(record) = self.log.record(place) {
+                        self.records.push(record.json);
+                    }
                     for event in events {
                         if turns.last().is_none_or(|turn| turn.number != number) {
                             turns.push(Turn { number, time: event.time, ..Turn::default() });

@@ -55,9 +55,11 @@ impl Chapters<'_> {
         for (scope, limit) in scopes.chain(whole_plan) {
             let (sections, numbered) = self.reach(scope, limit);
             found.extend(self.series_among(numbered).map(|series| (Form::NumberedHeadings, series)));
-            found.extend(self.plain_headings(scope).map(|headings| (Form::Headings, headings)));
             let blocks = sections.iter().flat_map(|section| self.blocks.get(section)).flatten().copied();
             found.extend(self.alike(blocks.filter(|&block| self.captions[block] <= Role::Files)));
+        }
+        for scope in (0..self.headings.len()).map(Some).chain([None]) {
+            found.extend(self.plain_headings(scope).map(|headings| (Form::Headings, headings)));
         }
         found.extend((0..self.outline.blocks.len()).flat_map(|block| self.alike([block].into_iter())));
         found
@@ -74,13 +76,11 @@ impl Chapters<'_> {
             sections.push(section);
             for child in self.children(section) {
                 let is_chapter = self.is_top(section) && Some(child) != self.title;
-                match self.is_numbered[child] {
-                    true => numbered.push(child),
-                    false if words::names_checklist(&self.headings[child].title) => {}
-                    false if self.roles[child] <= if is_chapter { limit } else { Role::Files } => {
-                        open.push(Some(child))
-                    }
-                    false => {}
+                let limit = if is_chapter { limit } else { Role::Files };
+                if self.is_numbered[child] {
+                    numbered.push(child);
+                } else if self.roles[child] <= limit && !words::names_checklist(&self.headings[child].title) {
+                    open.push(Some(child));
                 }
             }
         }
@@ -98,9 +98,10 @@ impl Chapters<'_> {
                 .or_default()
                 .push(index)
         });
+        let mixed = (by_word.len() > 1).then_some(numbered);
         by_word
             .into_values()
-            .chain([numbered])
+            .chain(mixed)
             .map(|series| self.once_each(series).into_iter().map(Pick::Heading).collect())
     }
 

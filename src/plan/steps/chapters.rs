@@ -123,17 +123,14 @@ impl<'a> Chapters<'a> {
         };
         let named = Some(with(Unit::Named)).filter(|named| named.len() > 1).unwrap_or_default();
         let (no_steps, has_phases) = (with(Unit::NoStep), !with(Unit::Group).is_empty());
-        let (asides, numbered): (Vec<usize>, Vec<usize>) =
+        let (mut asides, numbered): (Vec<usize>, Vec<usize>) =
             [with(Unit::Step), with(Unit::Group), self.without_chapters(&with(Unit::Bare)), named]
                 .concat()
                 .into_iter()
                 .partition(|&index| words::is_aside(&self.headings[index].title));
-        for index in asides
-            .into_iter()
-            .filter(|&index| self.roles[index] != Role::Steps)
-            .chain(no_steps)
-            .collect::<Vec<_>>()
-        {
+        // An aside such as "Build order" may hold the steps itself.
+        asides.retain(|&index| self.roles[index] != Role::Steps);
+        for index in asides.into_iter().chain(no_steps) {
             self.roles[index] = Role::Background;
         }
         // Under "Next steps", phases that carry on from earlier ones are the plan's own.
@@ -160,7 +157,7 @@ impl<'a> Chapters<'a> {
         }
         let is_chapter = |&index: &usize| {
             let title = &self.headings[index].title;
-            let name = title.split(['(', '（']).next().unwrap_or_default();
+            let name = words::without_remark(title);
             (!matches!(self.roles[index], Role::Work | Role::Unknown | Role::Checks)
                 || words::names_design(title))
                 && !is_code(index)

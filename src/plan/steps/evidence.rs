@@ -1,6 +1,6 @@
 //! Chooses one candidate, or none. Plans often list the same work twice, and list much that is no work.
 //!
-//! The weights were fitted to some 800 model-labelled plans. `docs/plans.md` says how they did on others.
+//! The weights were fitted to some 600 model-labelled plans, then adjusted on 200 more. `docs/plans.md` says how they did on others.
 
 use foldhash::HashMap;
 

@@ -18,6 +18,7 @@ use serde_json::Value;
 
 use super::tasks::Status;
 use crate::files::front_matter::Page;
+use crate::words::first_chars;
 use candidates::Pick;
 use chapters::Chapters;
 use outline::{Block, Entry, Outline, Shape};
@@ -91,7 +92,8 @@ fn from_first_to_last<T>(items: &[T], test: impl Fn(&T) -> bool) -> &[T] {
 }
 
 fn shortened(text: &str, limit: usize) -> String {
-    text.char_indices().nth(limit).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+    let start = first_chars(text, limit);
+    if start.len() < text.len() { format!("{start}…") } else { text.to_owned() }
 }
 
 /// The `todos` of the front matter, and those of its `phases`.

@@ -6,6 +6,7 @@ use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use super::label::{self, Parts};
 use super::words::Unit;
+use crate::words::first_chars;
 
 /// A heading, a list item or a table row.
 #[derive(Clone, Default)]
@@ -205,7 +206,7 @@ impl Reader<'_> {
         self.end_item_text();
         let outer = self.open.last();
         let within = outer.map(|outer| outer.entries.last().map_or(String::new(), |item| item.text.clone()));
-        let lead = self.lead.chars().take(200).collect();
+        let lead = first_chars(&self.lead, 200).to_owned();
         self.open.push(Block { lead, within, ..Block::new(shape, Vec::new()) });
     }
 

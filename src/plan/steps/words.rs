@@ -1,6 +1,7 @@
 //! What the words of a heading or an item say of it.
 
 use super::vocabulary::*;
+use crate::plan::likeness::plain;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
@@ -19,9 +20,7 @@ pub enum Role {
 
 /// Lower case, with one space around each word.
 fn spaced(text: &str) -> String {
-    let lower = text.to_lowercase();
-    let words = lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    words.fold(" ".to_owned(), |all, word| all + word + " ")
+    format!(" {} ", plain(text))
 }
 
 /// Whether a script runs its words together.
@@ -103,9 +102,14 @@ pub fn unit(word: &str) -> Unit {
     lists.into_iter().find(|(list, _)| has(&spaced, list)).map_or(unknown, |(_, unit)| unit)
 }
 
+/// A title up to its first bracket.
+pub fn without_remark(title: &str) -> &str {
+    title.split(['(', '（']).next().unwrap_or_default()
+}
+
 /// Whether a heading that is numbered like the steps around it is none of them.
 pub fn is_aside(title: &str) -> bool {
-    let name = title.split(['(', '（']).next().unwrap_or_default();
+    let name = without_remark(title);
     let says = |list, longest| length(name) <= longest && has(&spaced(name), list);
     says("build order|implementation order|execution order", 4)
         || !is_order(name) && (says(NOT_WORK, 5) || says(FILES, 1) || says(ASIDES, 3) && !name.contains('`'))
