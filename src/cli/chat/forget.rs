@@ -4,6 +4,7 @@ use crate::cli::Ui;
 use crate::cli::progress::with_progress;
 use crate::cli::project::Project;
 use crate::error::Result;
+use crate::plan::archive::Archive;
 use crate::words::count;
 
 /// Take a chat out of .chat-sync/, and keep it out on every machine
@@ -27,6 +28,9 @@ pub fn run(args: &Args, project: &Project<'_>, ui: &Ui) -> Result<()> {
         ui.line(format!("Forgot chat {id}, and removed {files}. {} keeps its own copy.", agent.title));
         ui.line("Commit .chat-sync/, so that other machines keep it out too.");
         ui.line(super::HISTORY_WARNING);
+    }
+    if Archive::open(&workspace.repo, None).is_ok_and(|archive| !archive.plans.is_empty()) {
+        ui.line("A plan that this chat wrote stays in .plan-sync/plans/ until you delete its files.");
     }
     Ok(())
 }

@@ -122,6 +122,19 @@ fn the_plans_of_withheld_and_forgotten_chats_stay_out() {
 }
 
 #[test]
+fn forgetting_a_chat_says_that_stored_plans_stay() {
+    let app = scratch();
+    app.install();
+    let chat = Chat::start(&app, Agent::Claude);
+    chat.say("Hello");
+    assert!(!app.ok(&format!("chat forget {} --dry-run", chat.id)).stdout.contains(".plan-sync"));
+    chat.plan("one", PLAN);
+    chat.fire("stop");
+    assert!(app.ok(&format!("chat forget {}", chat.id)).stdout.contains("stays in .plan-sync/plans/"));
+    assert_eq!(app.stored_plans().len(), 1);
+}
+
+#[test]
 fn a_restored_chat_finds_its_plan_and_its_revisions() {
     let (a, b) = two_machines();
     let (chat, there) = (Chat::start(&a, Agent::Claude), b.machine.home.join(".claude/plans/one.md"));
