@@ -14,6 +14,12 @@ pub enum Pick {
     Entry(usize, usize),
 }
 
+impl Pick {
+    pub fn heading(&self) -> Option<usize> {
+        if let Self::Heading(index) = *self { Some(index) } else { None }
+    }
+}
+
 /// How the members of a run are written.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Form {
@@ -40,9 +46,7 @@ pub struct Candidate {
 
 impl Candidate {
     pub fn headings(&self) -> impl Iterator<Item = usize> {
-        self.members
-            .iter()
-            .filter_map(|pick| if let Pick::Heading(index) = *pick { Some(index) } else { None })
+        self.members.iter().filter_map(Pick::heading)
     }
 }
 
@@ -107,13 +111,17 @@ impl Chapters<'_> {
 
     /// The headings right below a section, and those one level further.
     fn plain_headings(&self, scope: Option<usize>) -> impl Iterator<Item = Vec<Pick>> {
-        let is_step = |&index: &usize| {
+        let is_in_work = scope
+            .is_some_and(|scope| self.roles[scope] <= Role::Work && self.outline.sections[scope].level > 1);
+        let is_step = move |&index: &usize| {
             let title = &self.headings[index].title;
             Some(index) != self.title
                 && (self.roles[index] == Role::Unknown
                     || words::is_order(title)
                     || self.roles[index] == Role::Work && words::is_named_change(title)
-                    || self.roles[index] != Role::Background && words::names_file(title))
+                    || self.roles[index] != Role::Background && words::names_file(title)
+                    || is_in_work && (words::is_topic(title) || words::names_tests(title)))
+                && !words::is_aside(title)
         };
         let chapters = self.children(scope).filter(|&index| self.roles[index] <= Role::Files);
         let further: Vec<usize> = chapters.flat_map(|index| self.children(Some(index))).collect();
@@ -121,8 +129,9 @@ impl Chapters<'_> {
             // Among steps, a heading such as Tests or Templates is one too.
             let between = super::from_first_to_last(&headings, is_step).iter();
             let is_among = |&index: &usize| {
-                words::length(&self.headings[index].title) == 1
-                    && words::may_be_work(&self.headings[index].title)
+                let title = &self.headings[index].title;
+                (words::length(title) == 1 && words::may_be_work(title))
+                    || (is_in_work && self.roles[index] != Role::Checks && !words::is_aside(title))
             };
             between
                 .filter(|index| is_step(index) || is_among(index))

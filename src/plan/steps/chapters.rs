@@ -153,6 +153,8 @@ impl<'a> Chapters<'a> {
             // Alone, `S3` or `i18n` is a name.
             [only] if is_code(only) => return Vec::new(),
             [first, ..] if self.is_top(self.outline.sections[first].parent) => {}
+            // Further down, it takes several such chapters to show that the numbers count no steps.
+            _ if bare.iter().filter(|&&index| words::is_aside(&self.headings[index].title)).count() > 2 => {}
             _ => return bare.to_vec(),
         }
         let is_chapter = |&index: &usize| {
@@ -165,16 +167,33 @@ impl<'a> Chapters<'a> {
                 && !words::is_order(name)
                 && !name.contains([':', '`'])
         };
-        if is_chapter(&bare[0]) && bare.iter().copied().filter(is_chapter).count() * 4 > bare.len().max(4) {
+        let closing = bare.iter().rev().take_while(|index| is_chapter(index)).count();
+        let opens_with_chapters =
+            is_chapter(&bare[0]) && bare.iter().copied().filter(is_chapter).count() * 4 > bare.len().max(4);
+        if opens_with_chapters || !is_code(bare[0]) && self.is_document(&bare[..bare.len() - closing]) {
             return Vec::new();
         }
         // Between steps, only a chapter that announces others is none itself.
         let announces = |index: &usize| self.roles[*index] == Role::Steps && is_chapter(index);
-        super::from_first_to_last(bare, |index| !is_chapter(index))
+        let is_verification = |&index: &usize| words::names_verification(&self.headings[index].title);
+        super::from_first_to_last(bare, |index| !is_chapter(index) && !is_verification(index))
             .iter()
             .copied()
             .filter(|index| !announces(index))
             .collect()
+    }
+
+    /// With no context ahead of the numbers, and more of them on background than on work, they count chapters.
+    fn is_document(&self, bare: &[usize]) -> bool {
+        let title = |index: usize| &self.headings[index].title;
+        let Some(&first) = bare.first() else { return false };
+        let mut ahead = self.children(self.outline.sections[first].parent).take_while(|&index| index < first);
+        let (work, others): (Vec<usize>, Vec<usize>) =
+            bare.iter().partition(|&&index| words::is_order(title(index)) || words::names_code(title(index)));
+        let is_background =
+            |&&index: &&usize| self.roles[index] == Role::Background || words::names_design(title(index));
+        !ahead.any(|index| self.roles[index] == Role::Background)
+            && others.iter().filter(is_background).count() > work.len()
     }
 
     pub fn is_top(&self, section: Option<usize>) -> bool {

@@ -1,6 +1,6 @@
 //! Chooses one candidate, or none. Plans often list the same work twice, and list much that is no work.
 //!
-//! The weights were fitted to some 600 model-labelled plans, then adjusted on 200 more. `docs/plans.md` says how they did on others.
+//! The weights were fitted to some 1,100 model-labelled plans, then adjusted by rule of thumb. `docs/plans.md` says how they did on others.
 
 use foldhash::HashMap;
 
@@ -21,14 +21,16 @@ pub fn choose(chapters: &Chapters<'_>, text: &str) -> Vec<Pick> {
             members.iter().map(|&pick| chapters.entry(pick)).map(|entry| entry.body.end - entry.start);
         let is_in_longer = |&pick: &Pick| longest.get(&(*form, pick)).is_some_and(|&len| len > members.len());
         let by_size = weigh([
-            (3.2, lengths.sum::<usize>() as f32 / text.len() as f32),
-            (-2.1, members.iter().all(is_in_longer).into()),
-            (-1.3, (steps.len() == 1).into()),
+            (3.1, lengths.sum::<usize>() as f32 / text.len() as f32),
+            (-2.2, members.iter().all(is_in_longer).into()),
+            (-1.5, (steps.len() == 1).into()),
         ]);
         (by_size + by_form(run) + by_place(run) + by_wording(run), steps)
     });
     let best = weighed.rev().max_by(|a, b| a.0.total_cmp(&b.0));
-    best.filter(|(weight, _)| *weight > 0.0).map(|(_, steps)| steps).unwrap_or_default()
+    best.filter(|(weight, _)| *weight > 0.0)
+        .map(|(_, steps)| chapters.with_unnumbered(steps))
+        .unwrap_or_default()
 }
 
 /// For each member, the length of the longest run of one kind that it is in.
@@ -51,7 +53,8 @@ fn is_ruled_out(run: &Run<'_>) -> bool {
     let is_path = |member: &Member<'_>| words::length(member.title) == 1 && words::names_code(member.title);
     let lists_files = || {
         run.mostly(|member| member.setting == Role::Files && member.caption != Role::Steps)
-            || (form != Form::Boxes && run.members.iter().all(is_path))
+            || (form != Form::Boxes
+                && run.members.iter().all(|member| is_path(member) && !member.is_in_table_of_steps))
     };
     run.mostly(|member| member.setting == Role::Checks)
         || run.mostly(|member| member.caption >= Role::Files && !member.is_in_table_of_steps)
@@ -67,28 +70,29 @@ fn by_form(run: &Run<'_>) -> f32 {
     let on_top = run.share(|member| member.depth == 0);
     match run.candidate.form {
         Form::NumberedHeadings => weigh([
-            (1.0, ALWAYS),
-            (3.1, called(Unit::Step)),
-            (2.1, called(Unit::Group)),
-            (1.5, called(Unit::Group) * on_top),
-            (-1.5, run.share(|member| member.is_promoted && member.depth > 1)),
-            (1.4, called(Unit::Named)),
-            (0.7, names_code()),
-            (-2.2, (run.changes(|member| member.word) > 0).into()),
-            (-2.0, run.has_phases_in_a_chapter().into()),
+            (0.8, ALWAYS),
+            (3.0, called(Unit::Step)),
+            (1.9, called(Unit::Group)),
+            (1.2, called(Unit::Group) * on_top),
+            (-1.7, run.share(|member| member.is_promoted && member.depth > 1)),
+            (1.2, called(Unit::Named)),
+            (0.5, names_code()),
+            (-2.4, (run.changes(|member| member.word) > 0).into()),
+            (-2.1, run.has_phases_in_a_chapter().into()),
         ]),
         Form::Headings => weigh([
-            (-3.3, ALWAYS),
-            (2.1, names_code()),
-            (1.5, run.share(|member| member.role <= Role::Work)),
+            (-3.6, ALWAYS),
+            (2.3, names_code()),
+            (1.2, run.share(|member| member.role <= Role::Work)),
             (-0.9, on_top),
-            (-2.0, run.is_design().into()),
+            (1.2, run.share(|member| words::is_order(member.title))),
+            (-2.3, run.is_design().into()),
         ]),
         Form::Boxes => {
             as_items(run)
                 + weigh([
-                    (4.8, run.is_closing_list().into()),
-                    (1.9, run.share(|member| member.setting == Role::Steps)),
+                    (4.6, run.is_closing_list().into()),
+                    (1.7, run.share(|member| member.setting == Role::Steps)),
                     (-2.0, matches!(&run.members[..], [only] if only.entry.checked == Some(true)).into()),
                 ])
         }
@@ -97,39 +101,41 @@ fn by_form(run: &Run<'_>) -> f32 {
         }
         Form::Rows => {
             as_plain_items(run)
-                + weigh([(-2.9, ALWAYS), (3.1, run.share(|member| member.is_in_table_of_steps))])
+                + weigh([(-3.0, ALWAYS), (3.0, run.share(|member| member.is_in_table_of_steps))])
         }
         Form::Bullets => {
             as_plain_items(run)
                 + weigh([
-                    (-3.8, ALWAYS),
+                    (-3.6, ALWAYS),
                     (3.1, called(Unit::Step)),
+                    (2.0, called(Unit::Group) + called(Unit::Named) + called(Unit::Bare)),
                     (-3.0, run.joins_chapters_of_bullets().into()),
                 ])
         }
         Form::Paragraphs => weigh([
-            (-5.0, ALWAYS),
+            (-4.8, ALWAYS),
             (3.5, names_code()),
-            (1.5, run.share(|member| words::names_changes(member.heading))),
+            (1.4, run.share(|member| words::names_changes(member.heading))),
         ]),
     }
 }
 
 fn as_items(run: &Run<'_>) -> f32 {
     weigh([
-        (2.3, run.share(|member| member.role == Role::Steps)),
+        (2.4, run.share(|member| member.role == Role::Steps)),
         (2.1, run.share(|member| member.depth == 0)),
-        (-3.0, run.share(|member| words::names_checklist(member.heading))),
+        (-3.1, run.share(|member| words::names_checklist(member.heading))),
     ])
 }
 
 fn as_plain_items(run: &Run<'_>) -> f32 {
     as_items(run)
         + weigh([
-            (1.0, run.share(|member| member.role == Role::Work && words::names_plan(member.heading))),
+            (0.9, run.share(|member| member.role == Role::Work && words::names_plan(member.heading))),
             (2.8, run.share(|member| words::names_changes(member.heading))),
-            (0.7, run.share(|member| words::is_order(member.title))),
-            (-0.9, run.share(|member| member.depth > 1 && member.role > Role::Work)),
+            (1.3, run.share(|member| words::is_order(member.title))),
+            (-2.0, run.share(|member| member.ends_a_sentence)),
+            (-0.8, run.share(|member| member.depth > 1 && member.role > Role::Work)),
         ])
 }
 
@@ -139,22 +145,26 @@ fn by_place(run: &Run<'_>) -> f32 {
     let is_detail = |member: &Member<'_>| run.chapters.is_in_step(member.section) && !member.is_called_step();
     let depth = if run.candidate.form == Form::NumberedHeadings { 0.5 } else { 1.0 };
     weigh([
-        (3.5, set_in(Role::Steps)),
+        (3.7, set_in(Role::Steps)),
         (2.1, run.share(|member| member.caption == Role::Steps)),
-        (1.4, set_in(Role::Work)),
-        (-1.1, depth * nested(run.share(|member| member.depth > 1))),
-        (-1.5, set_in(Role::Background)),
-        (-1.0, run.share(|member| words::names_design(member.heading))),
-        (-1.5, (run.changes(|member| member.setting) > 0).into()),
-        (-3.0, nested(run.share(is_detail))),
+        (1.2, set_in(Role::Work)),
+        (0.6, run.share(|member| member.setting == Role::Files && !member.is_called_step())),
+        (0.9, run.share(|member| words::names_implementation(member.heading))),
+        (-1.4, run.share(|member| words::names_order(member.heading))),
+        (-1.2, depth * nested(run.share(|member| member.depth > 1))),
+        (-1.4, set_in(Role::Background)),
+        (-1.2, run.share(|member| words::names_design(member.heading))),
+        (-1.3, (run.changes(|member| member.setting) > 0).into()),
+        (-2.9, nested(run.share(is_detail))),
     ])
 }
 
 fn by_wording(run: &Run<'_>) -> f32 {
     weigh([
         (2.2, run.runs_on().into()),
-        (1.6, run.share(|member| member.gives_orders)),
-        (-1.8, run.members[0].number.is_some_and(|(_, place)| place > 1).into()),
+        (1.3, run.share(|member| member.gives_orders)),
+        (-1.9, run.members[0].number.is_some_and(|(_, place)| place > 1).into()),
+        (-1.4, run.follows_a_numbered_chapter().into()),
     ])
 }
 

@@ -4,7 +4,7 @@ use super::words::{self, Unit};
 use crate::plan::tasks::Status;
 
 const DONE_SIGNS: [char; 4] = ['✅', '✓', '✔', '☑'];
-const SEPARATORS: [char; 10] = [':', '：', '.', '．', ')', '）', '、', '—', '–', '-'];
+const SEPARATORS: [char; 12] = [':', '：', '.', '．', ')', '）', '、', '·', '→', '—', '–', '-'];
 const HAN_DIGITS: &str = "一二三四五六七八九十";
 const CIRCLED: &str = "①②③④⑤⑥⑦⑧⑨⑩";
 

@@ -96,7 +96,7 @@ fn shortened(text: &str, limit: usize) -> String {
     if start.len() < text.len() { format!("{start}…") } else { text.to_owned() }
 }
 
-/// The `todos` of the front matter, and those of its `phases`.
+/// The `todos` of the front matter, and those of its phases, whatever it calls them.
 fn to_dos(fields: &Value, front_matter: &str) -> Vec<Step> {
     let text = |value: &Value| match value {
         Value::String(text) => text.trim().to_owned(),
@@ -108,10 +108,10 @@ fn to_dos(fields: &Value, front_matter: &str) -> Vec<Step> {
     for (key, value) in fields.as_object().into_iter().flatten() {
         match &**key {
             "todos" => to_dos.extend(list(value).into_iter().map(|to_do| (key.clone(), to_do))),
-            "phases" => list(value).iter().for_each(|phase| {
-                to_dos.extend(list(&phase["todos"]).into_iter().map(|to_do| (text(&phase["name"]), to_do)));
+            _ => list(value).iter().for_each(|phase| {
+                let name = text(phase.get("name").unwrap_or(&phase["title"]));
+                to_dos.extend(list(&phase["todos"]).into_iter().map(|to_do| (name.clone(), to_do)));
             }),
-            _ => {}
         }
     }
     to_dos.retain(|(_, to_do)| to_do.get("content").is_some());

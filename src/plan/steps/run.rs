@@ -3,7 +3,7 @@
 use super::candidates::{Candidate, Form, Pick};
 use super::chapters::Chapters;
 use super::label;
-use super::outline::{Entry, Shape};
+use super::outline::{Block, Entry, Shape};
 use super::words::{self, Role, Unit};
 
 /// A longer run is judged by its first members.
@@ -35,6 +35,8 @@ pub struct Member<'a> {
     /// `("2.", 3)` for 2.3.
     pub number: Option<(&'a str, u64)>,
     pub is_in_table_of_steps: bool,
+    /// Its list goes on from a sentence, as one of reasons or of what a function does.
+    pub ends_a_sentence: bool,
     pub gives_orders: bool,
 }
 
@@ -62,6 +64,7 @@ impl<'a> Member<'a> {
             word: "",
             number: None,
             is_in_table_of_steps: false,
+            ends_a_sentence: false,
             gives_orders: false,
         };
         match pick {
@@ -76,10 +79,11 @@ impl<'a> Member<'a> {
             Pick::Entry(index, place) => {
                 let block = &outline.blocks[index];
                 (member.block, member.caption) = (Some(index), chapters.captions[index]);
+                member.ends_a_sentence = member.caption == Role::Unknown && ends_a_sentence(block, entry);
                 if form == Form::Paragraphs {
                     member.title = entry.text.get(..entry.bold).unwrap_or(&entry.text);
                 } else if form == Form::Bullets {
-                    member.unit = label::parts(&entry.text).label.map(|label| label.unit);
+                    member.unit = unit_of_item(entry);
                 } else if let (Form::NumberedItems, Shape::Numbered(first)) = (form, block.shape) {
                     member.number = Some(("", first + place as u64));
                 } else if let Some(column) = chapters.title_columns[index] {
@@ -91,14 +95,30 @@ impl<'a> Member<'a> {
         }
         let opening =
             text[entry.body.clone()].lines().filter(|line| !line.trim().is_empty()).take(OPENING_LINES);
-        let mut lines = [member.title].into_iter().chain(opening);
-        member.gives_orders = lines.any(|line| words::is_order(line.trim_start_matches([' ', '-'])));
+        let after_bold = entry.text.get(entry.bold..).unwrap_or_default();
+        let mut lines = [member.title, after_bold].into_iter().chain(opening);
+        member.gives_orders =
+            lines.any(|line| words::is_order(line.trim_start_matches([' ', '-', ':', '：', '—', '–', '→'])));
         member
     }
 
     pub fn is_called_step(&self) -> bool {
         self.unit.is_some_and(Unit::is_step)
     }
+}
+
+fn ends_a_sentence(block: &Block, entry: &Entry) -> bool {
+    !block.lead.is_empty()
+        && !matches!(block.shape, Shape::Numbered(2..))
+        && !words::names_changes(&block.lead)
+        && !words::names_file(entry.text.split_whitespace().next().unwrap_or_default())
+}
+
+/// In bold, as in `**API-1** Write it`, a label needs no separator.
+fn unit_of_item(entry: &Entry) -> Option<Unit> {
+    let bold = entry.text.get(..entry.bold).filter(|bold| label::is_bare(bold));
+    let parts = bold.map_or_else(|| label::parts(&entry.text), |bold| label::parts(&format!("{bold}:")));
+    parts.label.map(|label| label.unit)
 }
 
 pub struct Run<'a> {
@@ -131,8 +151,16 @@ impl<'a> Run<'a> {
     }
 
     pub fn is_of_one_kind(&self) -> bool {
-        self.changes(|member| (member.word, member.setting, member.depth, member.caption >= Role::Files)) == 0
-            && !self.joins_chapters_of_bullets()
+        let kind = |member: &Member<'a>| {
+            (
+                member.word,
+                member.setting,
+                member.depth,
+                member.caption >= Role::Files,
+                member.is_in_table_of_steps,
+            )
+        };
+        self.runs_on() || self.changes(kind) == 0 && !self.joins_chapters_of_bullets()
     }
 
     /// Each chapter's bullets mostly tell the same work anew.
@@ -149,6 +177,7 @@ impl<'a> Run<'a> {
     pub fn runs_on(&self) -> bool {
         matches!(self.candidate.form, Form::NumberedHeadings | Form::NumberedItems)
             && !self.starts_over()
+            && self.changes(|member| member.number.map(|(shared, _)| shared)) == 0
             && self.changes(|member| (member.section, member.block)) > 0
     }
 
@@ -164,6 +193,16 @@ impl<'a> Run<'a> {
         self.candidate.headings().any(|index| is(index, Unit::Bare) && phases(index).count() > 1)
     }
 
+    /// As "3. Screens" does after "1. Overview".
+    pub fn follows_a_numbered_chapter(&self) -> bool {
+        self.candidate.headings().next().is_some_and(|first| {
+            let mut earlier =
+                self.chapters.children(self.members[0].section).take_while(|&index| index < first);
+            self.members[0].unit == Some(Unit::Bare)
+                && earlier.any(|index| self.chapters.unit(index) == Some(Unit::Bare))
+        })
+    }
+
     /// Alone, or among several chapters of background, a heading that gives no order is part of a design.
     pub fn is_design(&self) -> bool {
         let first = &self.members[0];
@@ -173,7 +212,8 @@ impl<'a> Run<'a> {
         };
         let is_among_background =
             first.depth > 0 && self.chapters.children(first.section).filter(is_background).count() > 1;
-        (self.members.len() == 1 || is_among_background)
+        (self.members.len() == 1
+            || is_among_background && !self.mostly(|member| words::names_file(member.title)))
             && !self.members.iter().any(|member| words::is_order(member.title))
     }
 

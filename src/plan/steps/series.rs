@@ -1,10 +1,15 @@
 //! Numbered headings: which series of them is the plan's, and how finely it is cut into steps.
 
+use std::collections::BTreeSet;
+
 use foldhash::HashMap;
 
 use super::candidates::{Candidate, Form, Pick};
 use super::chapters::Chapters;
-use super::words::{Role, Unit};
+use super::words::{self, Role, Unit};
+
+/// How far on the next number of a series is looked for.
+const MAX_HEADINGS_BETWEEN: usize = 20;
 
 impl Chapters<'_> {
     /// A numbered heading stands for itself, or for the steps that it holds.
@@ -12,19 +17,72 @@ impl Chapters<'_> {
         if candidate.form != Form::NumberedHeadings {
             return candidate.members.clone();
         }
-        let picks = self.opened(candidate.headings().collect());
-        if picks.iter().all(|pick| matches!(pick, Pick::Heading(_))) {
+        let picks = self.opened(self.carried_on(candidate.headings().collect()));
+        let is_of_boxes = |pick: &Pick| {
+            pick.heading().is_none_or(|index| {
+                self.unit(index) == Some(Unit::Group) && !self.boxes_under(&[index]).is_empty()
+            })
+        };
+        if picks == candidate.members || !picks.iter().any(is_of_boxes) {
             return picks;
         }
         // Where phases are made of check boxes, a heading such as `2a` only sorts the boxes of its phase.
         let opened = picks.into_iter().flat_map(|pick| {
             let boxes = match pick {
-                Pick::Heading(index) if self.unit(index) == Some(Unit::Bare) => self.boxes_under(&[index]),
+                Pick::Heading(index) if self.unit(index) != Some(Unit::Step) => self.boxes_under(&[index]),
                 _ => Vec::new(),
             };
             if boxes.is_empty() { vec![pick] } else { boxes }
         });
         opened.collect()
+    }
+
+    /// Numbers that go on under a later chapter, such as Tests, are still the series'.
+    fn carried_on(&self, mut series: Vec<usize>) -> Vec<usize> {
+        while let Some(next) = series.last().and_then(|&last| self.misfiled_successor(last)) {
+            series.push(next);
+        }
+        series
+    }
+
+    fn misfiled_successor(&self, step: usize) -> Option<usize> {
+        let name = |index: usize| {
+            let label = self.headings[index].label.as_ref().filter(|_| self.is_numbered[index])?;
+            Some((self.outline.sections[index].level, &label.word, label.place()?))
+        };
+        let (level, word, (shared, place)) = name(step)?;
+        let mut later = (step + 1..self.headings.len()).take(MAX_HEADINGS_BETWEEN);
+        later.find(|&index| name(index) == Some((level, word, (shared, place + 1)))).filter(|&index| {
+            let mut above = self.outline.upward(Some(index));
+            self.setting(Some(index)) > Role::Later
+                && !above.any(|above| words::names_no_work(&self.headings[above].title))
+        })
+    }
+
+    /// What prepares or rounds off a series often has no number.
+    pub fn with_unnumbered(&self, mut picks: Vec<Pick>) -> Vec<Pick> {
+        let parents = picks.iter().map(|pick| {
+            pick.heading()
+                .filter(|&index| self.is_numbered[index])
+                .map(|index| self.outline.sections[index].parent)
+        });
+        let Some(parents) = parents.collect::<Option<BTreeSet<_>>>().filter(|_| picks.len() > 1) else {
+            return picks;
+        };
+        let around: BTreeSet<usize> =
+            parents.iter().flat_map(|&parent| self.outline.upward(parent)).collect();
+        let is_work = |&index: &usize| {
+            let title = &self.headings[index].title;
+            let is_in_chapter = !self.is_top(self.outline.sections[index].parent);
+            self.unit(index).is_none()
+                && !around.contains(&index)
+                && matches!(self.roles[index], Role::Work | Role::Unknown)
+                && (words::frames_steps(title) || is_in_chapter && words::is_order(title))
+        };
+        let siblings = parents.iter().flat_map(|&parent| self.children(parent));
+        picks.extend(siblings.filter(is_work).map(Pick::Heading));
+        picks.sort();
+        picks
     }
 
     /// A phase that is named twice, as in an overview or a report, counts where it has the most parts.
@@ -65,9 +123,11 @@ impl Chapters<'_> {
         let is_cut = of_boxes + of_headings == series.len() || of_boxes * 2 >= series.len();
         let is_called_step =
             |pick: &Pick| matches!(*pick, Pick::Heading(index) if self.unit(index) == Some(Unit::Step));
+        let has_steps = |parts: &[Pick]| parts.iter().any(is_called_step);
+        let is_in_steps = parts.iter().filter(|parts| has_steps(parts)).count() * 2 >= series.len();
         let picks = series.into_iter().zip(parts).flat_map(|(index, parts)| {
             let fits = is_cut && !parts.is_empty() && (!is_boxes(&parts) || of_boxes >= of_headings);
-            if fits || (self.unit(index) == Some(Unit::Group) && parts.iter().any(is_called_step)) {
+            if fits || (is_in_steps && self.unit(index) == Some(Unit::Group) && has_steps(&parts)) {
                 parts
             } else {
                 vec![Pick::Heading(index)]
@@ -91,6 +151,7 @@ impl Chapters<'_> {
             let continues =
                 number(child).len() > number(section).len() && number(child).starts_with(number(section));
             let is_part = is_group
+                || (self.unit(section) == Some(Unit::Named) && self.unit(child) == Some(Unit::Bare))
                 || (is_lettered(section) && !is_lettered(child))
                 || (self.unit(section) != Some(Unit::Step)
                     && (continues || self.unit(child) == Some(Unit::Step)));

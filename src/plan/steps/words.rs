@@ -65,9 +65,11 @@ pub fn role(heading: &str) -> Role {
         () if is(NOT_WORK) => Role::Background,
         () if is(LATER) => Role::Later,
         () if first_topic.is_some_and(|topic| role(topic) == Role::Steps) => Role::Steps,
+        () if opening.rsplit_once(" / ").is_some_and(|(_, other)| names_plan(other)) => Role::Work,
         () if is(CHECKS) => Role::Checks,
         () if is(STEPS) && !is(ABOUT_STEPS) => Role::Steps,
         () if is(WORK) && is("overview|summary|概要") && !is(FILES) => Role::Work,
+        () if is("by file|per file") => Role::Work,
         () if is(BACKGROUND) && !is("required|resource changes") => Role::Background,
         () if is(FILES) => Role::Files,
         () if is(WORK) => Role::Work,
@@ -111,13 +113,45 @@ pub fn without_remark(title: &str) -> &str {
 pub fn is_aside(title: &str) -> bool {
     let name = without_remark(title);
     let says = |list, longest| length(name) <= longest && has(&spaced(name), list);
+    let mut remarks = title[name.len()..].split(['(', '（', ',', ')', '）']).map(plain);
     says("build order|implementation order|execution order", 4)
-        || !is_order(name) && (says(NOT_WORK, 5) || says(FILES, 1) || says(ASIDES, 3) && !name.contains('`'))
+        || remarks.any(|remark| SET_ASIDE.split('|').any(|words| words == remark))
+        || name.starts_with("Why ")
+        || name.starts_with("How ")
+        || !is_order(name)
+            && (has(&spaced(title), NEEDLESS)
+                || says(NOT_WORK, 5)
+                || says(FILES, 1)
+                || says(ASIDES, 3) && !name.contains('`'))
+}
+
+/// Whether a heading says that it comes before or after the steps, as "Clean up" and "Also: fix the link" do.
+pub fn frames_steps(title: &str) -> bool {
+    let opening = spaced(title);
+    FRAMES.split('|').any(|word| opening[1..].starts_with(&word.replace('.', " ")))
+}
+
+pub fn names_tests(heading: &str) -> bool {
+    plain(without_remark(heading)) == "tests"
+}
+
+pub fn names_no_work(heading: &str) -> bool {
+    has(&spaced(heading), NOT_WORK)
 }
 
 /// Chapters that are mostly something else, and between steps are steps.
 pub fn may_be_work(title: &str) -> bool {
     has(&spaced(title), "tests.|template|validation|dependencies|examples")
+}
+
+/// A heading this long is about some part of the work, even if a word in it names a chapter elsewhere.
+pub fn is_topic(title: &str) -> bool {
+    length(without_remark(title)) > 2 && role(title) == Role::Background && !names_no_work(title)
+}
+
+/// Where "Tests" may be the step that writes them, this is only the list of checks.
+pub fn names_verification(title: &str) -> bool {
+    length(without_remark(title)) == 1 && has(&spaced(title), VERIFICATION)
 }
 
 /// Whether it names a file, or opens with a name from the code.
@@ -133,7 +167,7 @@ pub fn names_file(text: &str) -> bool {
                 && ending.bytes().all(|byte| byte.is_ascii_lowercase())
         })
     };
-    text.split(|c: char| c.is_whitespace() || "`()（）,:".contains(c)).any(is_file)
+    text.split(|c: char| c.is_whitespace() || "`()（）,:：".contains(c)).any(is_file)
 }
 
 /// Codex lists what changes for callers beside the changes themselves.
@@ -166,6 +200,15 @@ pub fn names_design(heading: &str) -> bool {
     has(&spaced(heading), DESIGN)
 }
 
+pub fn names_implementation(heading: &str) -> bool {
+    has(&spaced(heading), IMPLEMENTATION)
+}
+
+/// Such a chapter mostly sorts work that another one tells.
+pub fn names_order(heading: &str) -> bool {
+    has(&spaced(heading), SEQUENCE)
+}
+
 pub fn names_plan(heading: &str) -> bool {
     length(heading) <= 2 && has(&spaced(heading), "plan.|implementation.")
 }
@@ -184,7 +227,13 @@ pub fn names_title_column(text: &str) -> bool {
     has(&spaced(text), TITLE_COLUMNS)
 }
 
-/// Whether it opens with one of the verbs that English steps mostly do.
+/// Whether it has one of the verbs that steps mostly have, at the end where its language puts them.
 pub fn is_order(text: &str) -> bool {
-    length(text) > 1 && has(&spaced(text.split_whitespace().next().unwrap_or_default()), ORDERS)
+    let first = text.split_whitespace().take(2).find(|word| !has(&spaced(word), TURNS)).unwrap_or_default();
+    let clause = without_remark(text).split(['。', '：', ':', '—']).next().unwrap_or_default();
+    let clause = clause.trim_end_matches([' ', '.']).trim_end_matches("する");
+    length(text) > 1
+        && (has(&spaced(first), ORDERS)
+            || OPENING_ORDERS.split('|').any(|verb| first.starts_with(verb))
+            || CLOSING_ORDERS.split('|').any(|verb| clause.ends_with(verb)))
 }

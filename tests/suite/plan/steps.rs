@@ -129,8 +129,16 @@ fn of_several_runs_the_one_that_is_the_work_is_taken() {
 
 #[test]
 fn a_series_keeps_its_steps_and_sheds_its_asides() {
-    for aside in ["What not to change", "Key files", "Known limits", "Что не меняем", "运行方式"]
-    {
+    for aside in [
+        "What not to change",
+        "Key files",
+        "Known limits",
+        "Что не меняем",
+        "运行方式",
+        "Why not a pond",
+        "The shed (no changes)",
+        "The shed — no action needed",
+    ] {
         assert_steps(&format!("# T\n## Changes\n### 1. Dig\n### 2. Sow\n### 3. {aside}\n"), &["Dig", "Sow"]);
     }
     assert_steps("# T\n## 1. Dig\n## 2. File labels\n## 3. Sow\n", &["Dig", "File labels", "Sow"]);
@@ -140,11 +148,56 @@ fn a_series_keeps_its_steps_and_sheds_its_asides() {
 }
 
 #[test]
+fn a_series_takes_in_the_work_around_it() {
+    for body in [
+        "## Changes\n### 1. Dig\n### 2. Sow\n### Add mulch\n### Soil types\n",
+        "## Beds\n### 1. Dig\n### 2. Sow\n## Tests\n### 3. Add mulch\n## Out of scope\n### 4. Pond\n",
+        "## Area 1: Soil\n### 1. Dig\n### 2. Sow\n## Area 2: Cover\n### 3. Add mulch\n",
+        "## Steps\n1. Dig\n2. Sow\n## Verification\n1. Look\n## After the rain\n3. Add mulch\n",
+    ] {
+        assert_steps(&format!("# T\n{body}"), &["Dig", "Sow", "Add mulch"]);
+    }
+    assert_steps("# T\n## 1. Dig\n## 2. Sow\n## Clean up\n## Seed format\n", &["Dig", "Sow", "Clean up"]);
+    assert_steps("# T\n## Changes\n### Dig\n### Sow\n### Tests\n", &["Dig", "Sow", "Tests"]);
+}
+
+#[test]
+fn numbers_that_count_chapters_count_no_steps() {
+    for body in [
+        "## 1. The site\n## 2. Constraints\n## 3. Paths\n## 4. Schedule\n- Week 1: Dig\n- Week 2: Sow\n",
+        "## 1. Dig\n## 2. Sow\n## 3. Verification\n",
+    ] {
+        assert_steps(&format!("# T\n{body}"), &["Dig", "Sow"]);
+    }
+}
+
+#[test]
+fn orders_are_heard_wherever_a_language_puts_the_verb() {
+    for orders in [
+        ["Crear el bancal", "Añadir arena"],
+        ["Beet anlegen", "Sand ergänzen"],
+        ["花壇を作成", "川の砂を追加"],
+        ["新建一个花坛", "添加一些沙子"],
+    ] {
+        assert_steps(
+            &format!("# T\n## Soil\n1. {}\n2. {}\n## Sun\n1. East\n2. West\n", orders[0], orders[1]),
+            &orders,
+        );
+    }
+}
+
+#[test]
 fn phases_are_cut_into_parts_only_if_all_have_parts() {
     let soil = "# T\n## Phase 1: Soil\n### 1.1 Dig\n### 1.2 Rake\n## Phase 2: Seed\n";
     assert_steps(soil, &["Soil", "Seed"]);
     assert_steps(&format!("{soil}### 2.1 Sow\n"), &["Dig", "Rake", "Sow"]);
     assert_steps(&soil.replace("### ", "### Step "), &["Dig", "Rake", "Seed"]);
+    assert_steps(
+        &format!("{}## Phase 3: Crop\n", soil.replace("### ", "### Step ")),
+        &["Soil", "Seed", "Crop"],
+    );
+    let boxes = "# T\n## Phase 1: Soil\n### 1a. North\n- [ ] Dig\n## Phase 2: Seed\n### 2a. Beans\n- [ ] Sow\n## Phase 3: Crop\n- [ ] Reap\n";
+    assert_steps(boxes, &["Dig", "Sow", "Reap"]);
 }
 
 #[test]
@@ -164,6 +217,19 @@ fn other_lists_are_not() {
     let text = "# T\n## Goal\n1. A\n2. B\n## Options\n### Option 1: X\n### Option 2: Y\n## Steps to reproduce\n1. A\n2. B\n\
         ## Fix\nOne line.\n```\n## Steps\n1. A\n```\n## Verification steps\n1. A\n2. B\n";
     assert_steps(text, &[]);
+    assert_steps("# T\n## Fix\nOne line. It is safe because:\n1. It rains a lot\n2. Beans are hardy\n", &[]);
+    assert_steps("# T\n## Lookup order\n1. The shed\n2. The porch\n", &[]);
+}
+
+#[test]
+fn to_dos_may_stand_in_stages_of_the_front_matter() {
+    let steps =
+        read("---\nstages:\n  - title: Soil\n    todos:\n      - content: Dig\n---\n## 1. Rake\n## 2. Sow\n")
+            .steps;
+    assert_eq!(
+        steps.iter().map(|step| (&*step.title, &*step.section, step.line)).collect::<Vec<_>>(),
+        [("Dig", "Soil", 5)]
+    );
 }
 
 #[test]
