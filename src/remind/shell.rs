@@ -30,7 +30,9 @@ fn nested_changes(line: &str, depth: usize) -> Vec<String> {
             [program, rest @ ..] => found.extend(change(program.rsplit('/').next().unwrap_or(program), rest)),
             [] => {}
         }
-        found.extend(command.outputs.iter().any(|path| is_lasting(path)).then(|| FILE_EDIT.to_owned()));
+        // Between double brackets, `>` compares.
+        let is_written = words.first() != Some(&"[[") && command.outputs.iter().any(|path| is_lasting(path));
+        found.extend(is_written.then(|| FILE_EDIT.to_owned()));
     }
     found
 }
@@ -53,11 +55,12 @@ fn change(program: &str, args: &[&str]) -> Option<String> {
         })
     };
     match (program, operands().next()?, operands().nth(1)) {
+        ("git", "push", _) if args.contains(&"-n") => None,
         ("git", verb, _) if GIT.contains(&verb) => Some(format!("git {verb}")),
         ("gh" | "glab", noun @ ("issue" | "mr" | "pr" | "release"), Some(verb)) if FORGE.contains(&verb) => {
             Some(format!("{program} {noun} {verb}"))
         }
-        ("git", "apply", _) => Some(FILE_EDIT.to_owned()),
+        ("git", "apply" | "mv" | "rm", _) => Some(FILE_EDIT.to_owned()),
         ("sed" | "perl", ..) if in_place() => Some(FILE_EDIT.to_owned()),
         ("tee", ..) if operands().any(is_lasting) => Some(FILE_EDIT.to_owned()),
         _ => None,
@@ -140,6 +143,7 @@ mod tests {
             ),
             ("bash -lc 'gh issue close 3'", &["gh issue close"]),
             ("cat >> notes.md <<END\ngit push\nEND", &["shell edit"]),
+            ("git mv a b", &["shell edit"]),
             ("sed -i.bak s/a/b/ x", &["shell edit"]),
         ] {
             assert_eq!(changes(line), expected, "{line}");
@@ -152,6 +156,8 @@ mod tests {
             "echo 'git commit' # then git push",
             "git log --grep commit",
             "git push --dry-run",
+            "git push -n",
+            "if [[ a > b ]]; then ls; fi",
             "gh pr view 3 --json comments",
             "rg 'a > b' src 2>/dev/null",
             "sed -n 1,5p x | tee /tmp/out",
