@@ -105,6 +105,9 @@ fn show_next_steps(repo: &Repo, machine: &Machine, installed: &Installed, ui: &U
         ui.line("Chats are saved in .chat-sync/. Once you commit them, whoever can read the repository can read them.");
         ui.or_report(start_chats(repo, machine, installed, ui));
     }
+    if installed.consent.allows(Job::Plan) {
+        ui.line("Plans are saved in .plan-sync/, and are published with your commit too.");
+    }
     if installed.consent.allows(Job::Remind) {
         let channels = Channels::load(machine, repo.root());
         let tools: Vec<&str> =

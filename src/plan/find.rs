@@ -73,7 +73,7 @@ impl Candidate {
 #[derive(Default)]
 pub struct Found {
     pub candidates: Vec<Candidate>,
-    /// Plans in the agents' shared folders that no chat of this repository claims.
+    /// Plans in the agents' shared folders, or ignored by git, that no chat of this repository claims.
     pub unplaced: usize,
     pub problems: Vec<Error>,
 }
@@ -120,7 +120,16 @@ pub fn all(workspace: &Workspace<'_>, agents: &[&'static Agent], with_stored: bo
                 files::refuse_links(root, &folder)?;
                 let files =
                     markdown_under(&root.join(folder))?.into_iter().filter(|file| !is_about_plans(file));
-                found.candidates.extend(files.map(|file| Candidate::file(workspace, &file, None)));
+                for file in files {
+                    // What git ignores is as private as the home folder, so only a chat can place it.
+                    match workspace
+                        .repo
+                        .with(|repo| repo.is_ignored(file.strip_prefix(root).unwrap_or(&file)))?
+                    {
+                        true => shared.push(file),
+                        false => found.candidates.push(Candidate::file(workspace, &file, None)),
+                    }
+                }
             }
             Ok(())
         };

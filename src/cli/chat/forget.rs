@@ -30,7 +30,9 @@ pub fn run(args: &Args, project: &Project<'_>, ui: &Ui) -> Result<()> {
         ui.line(super::HISTORY_WARNING);
     }
     if Archive::open(&workspace.repo, None).is_ok_and(|archive| !archive.plans.is_empty()) {
-        ui.line("A plan that this chat wrote stays in .plan-sync/plans/ until you delete its files.");
+        ui.line(
+            "A plan that this chat wrote stays in .plan-sync/plans/, and its tasks in .plan-sync/tasks/.",
+        );
     }
     Ok(())
 }
