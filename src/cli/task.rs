@@ -226,6 +226,9 @@ impl View<'_> {
             _ if self.json => self.ui.json(&tasks.iter().map(|task| self.row(task)).collect::<Vec<_>>()),
             _ => tasks.iter().for_each(|task| self.ui.line(self.line(task))),
         }
+        for task in tasks.iter().filter(|task| task.definition.removed) {
+            self.ui.note(format!("The step of {} is no longer in its plan.", self.id(task)));
+        }
         for task in tasks.iter().filter(|task| task.status == Status::InProgress) {
             self.board.blockers(task).for_each(|other| {
                 self.ui.note(format!("{} still waits for {}", self.id(task), self.line(other)))

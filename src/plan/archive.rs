@@ -18,6 +18,8 @@ const FORMAT: u32 = 1;
 const TRAILER: (&str, &str) = ("\n<!-- ridealong ", " -->\n");
 const SLUG_CHARS: usize = 40;
 const TAG_CHARS: usize = 6;
+/// A title that more plans share says nothing of any.
+const MAX_NAMESAKES: usize = 20;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -63,6 +65,23 @@ fn stem(source: &str) -> &str {
 
 fn tag(source: &str) -> String {
     format!("{:0TAG_CHARS$x}", Key::of(&[stem(source)]).0 >> 40)
+}
+
+fn slug(text: &str) -> Option<String> {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric()).map(str::to_lowercase);
+    let mut slug = String::new();
+    for word in words.filter(|word| !word.is_empty() && word != "plan" && word != "md") {
+        if slug.len() + word.len() > SLUG_CHARS {
+            break;
+        }
+        slug += &(word + "-");
+    }
+    Some(slug).filter(|slug| !slug.is_empty())
+}
+
+/// The part of a name between its slug and its tag. `nth` tells apart the plans of one file and title.
+fn title_mark(title: &str, nth: u32) -> String {
+    format!("{:04x}", Key::of(&[title, &nth.to_string()]).0 >> 48)
 }
 
 fn number(file: &Stored) -> usize {
@@ -117,6 +136,17 @@ impl<'a> Archive<'a> {
         Ok(held)
     }
 
+    /// The plans that began with this title, as far as their names tell.
+    pub fn titled(&self, title: &str) -> impl Iterator<Item = &String> {
+        let mark = title_mark(title, 0);
+        self.plans
+            .keys()
+            .filter(move |name| {
+                name.get(..name.len().saturating_sub(TAG_CHARS)).is_some_and(|start| start.ends_with(&mark))
+            })
+            .take(MAX_NAMESAKES)
+    }
+
     /// What every plan has come from.
     pub fn sources(&self) -> BTreeSet<String> {
         let versions = self.plans.keys().filter_map(|plan| self.versions(plan).ok()).flatten();
@@ -158,21 +188,8 @@ impl<'a> Archive<'a> {
 
     /// A name that every clone derives alike, so that they agree on the ids of the plan's tasks.
     pub fn new_name(&self, source: &str, title: &str) -> String {
-        let words = |text: &str| {
-            let words = text.split(|c: char| !c.is_ascii_alphanumeric()).map(str::to_lowercase);
-            let mut slug = String::new();
-            for word in words.filter(|word| !word.is_empty() && word != "plan" && word != "md") {
-                if slug.len() + word.len() > SLUG_CHARS {
-                    break;
-                }
-                slug += &(word + "-");
-            }
-            Some(slug).filter(|slug| !slug.is_empty())
-        };
-        let slug = words(title).or_else(|| words(stem(source))).unwrap_or_else(|| "plan-".to_owned());
-        let names = (0..).map(|nth: u32| {
-            format!("{slug}{:04x}{}", Key::of(&[title, &nth.to_string()]).0 >> 48, tag(source))
-        });
+        let slug = slug(title).or_else(|| slug(stem(source))).unwrap_or_else(|| "plan-".to_owned());
+        let names = (0..).map(|nth| format!("{slug}{}{}", title_mark(title, nth), tag(source)));
         names.into_iter().find(|name| !self.plans.contains_key(name)).unwrap_or_default()
     }
 

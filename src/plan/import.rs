@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
-use super::likeness::{likeness, plain};
+use super::likeness::{ARTICLES, likeness, plain, swaps_subject};
 use super::steps::Step;
 use super::tasks::{Author, Board, Definition, Status};
 use crate::store::Key;
@@ -37,6 +37,7 @@ pub struct Imported {
     pub tasks_skipped: usize,
     pub tasks_updated: usize,
     pub tasks_removed: usize,
+    pub tasks_reopened: usize,
 }
 
 pub struct Import<'a> {
@@ -82,12 +83,20 @@ impl Import<'_> {
             if old.as_ref().map_or(step.is_none(), |(old, _)| *old == definition) {
                 continue;
             }
+            // Work that was never done must not pass for done.
+            let is_other_work = old.as_ref().is_some_and(|(old, status)| {
+                *status == Status::Done
+                    && definition.plan_status != Status::Done
+                    && (old.description.is_empty() || old.description != definition.description)
+                    && swaps_subject(&old.title, &definition.title)
+            });
+            imported.tasks_reopened += usize::from(is_other_work);
             // The plan moves a task on, but takes back only what it said itself.
             let (said, status) =
                 old.map_or((Status::Pending, Status::Pending), |(old, status)| (old.plan_status, status));
             let says = definition.plan_status;
             board.define(&id, definition, self.author);
-            if says != said && (says > status || status == said) {
+            if is_other_work || says != said && (says > status || status == said) {
                 board.set_status(&id, says, self.author);
             }
         }
@@ -207,5 +216,5 @@ fn object(title: &str, other: &str) -> String {
     let shares_verb =
         title.split(' ').next() == other.split(' ').next() && title.contains(' ') && other.contains(' ');
     let words = title.split(' ').skip(usize::from(shares_verb));
-    words.filter(|word| !["a", "an", "the"].contains(word)).collect::<Vec<_>>().join(" ")
+    words.filter(|word| !ARTICLES.contains(word)).collect::<Vec<_>>().join(" ")
 }

@@ -2,6 +2,8 @@
 
 use super::steps::{self, Reading};
 
+pub const ARTICLES: [&str; 3] = ["a", "an", "the"];
+
 /// Lower case, without punctuation or markup.
 pub fn plain(text: &str) -> String {
     let lower = text.to_lowercase();
@@ -11,6 +13,27 @@ pub fn plain(text: &str) -> String {
 /// From 0 to 1, by the pairs of letters that two plain texts share, so that it holds for any script.
 pub fn likeness(one: &str, other: &str) -> f64 {
     if one.is_empty() || other.is_empty() { 0.0 } else { strsim::sorensen_dice(one, other) }
+}
+
+/// Whether a title only swaps one word for an unlike one, as in "Add the users table" and "Add the orders table",
+/// or turns its verb around. It may be a synonym, and it may be other work.
+pub fn swaps_subject(old: &str, new: &str) -> bool {
+    let (old, new) = (plain(old), plain(new));
+    let (old, new): (Vec<&str>, Vec<&str>) = (old.split(' ').collect(), new.split(' ').collect());
+    let undoes = |verb: &str| ["remove", "delete", "drop", "disable", "hide", "revert"].contains(&verb);
+    let is_respelt = |one: &str, other: &str| {
+        one.starts_with(other)
+            || other.starts_with(one)
+            || one.len() > 4 && strsim::osa_distance(one, other) == 1
+    };
+    let changed: Vec<usize> = (0..old.len().min(new.len())).filter(|&at| old[at] != new[at]).collect();
+    match changed[..] {
+        _ if undoes(old[0]) != undoes(new[0]) => true,
+        [at] if at > 0 && old.len() == new.len() => {
+            !is_respelt(old[at], new[at]) && !ARTICLES.contains(&new[at])
+        }
+        _ => false,
+    }
 }
 
 /// For two texts that one file has held: the same title says so, and so does much of the same work.

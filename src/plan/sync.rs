@@ -236,10 +236,20 @@ impl Syncer<'_> {
             )
         };
         let alike = || held.iter().rposition(|(_, versions)| versions.iter().rev().any(is_alike));
-        Ok(match equal.or_else(alike) {
-            Some(index) => held.swap_remove(index),
-            None => (self.archive.new_name(&candidate.source, &reading.title), Vec::new()),
-        })
+        if let Some(index) = equal.or_else(alike) {
+            return Ok(held.swap_remove(index));
+        }
+        // A file of the work tree may have been renamed.
+        for plan in self.archive.titled(&reading.title).filter(|_| candidate.in_work_tree.is_some()) {
+            let versions = self.archive.versions(plan).unwrap_or_default();
+            let is_left = |About { source, in_work_tree, .. }: &About| {
+                *source == candidate.source || *in_work_tree && !self.workspace.root().join(source).exists()
+            };
+            if versions.last().is_some_and(|newest| is_left(&newest.about) && is_alike(newest)) {
+                return Ok((plan.clone(), versions));
+            }
+        }
+        Ok((self.archive.new_name(&candidate.source, &reading.title), Vec::new()))
     }
 
     fn import(
@@ -250,6 +260,12 @@ impl Syncer<'_> {
         outcome: &mut Outcome,
     ) -> Result<()> {
         let Some(board) = &mut self.board else { return Ok(()) };
+        if reading.has_broken_to_dos {
+            return Err(Error::new(
+                "the to-dos of its front matter are not valid YAML, so its tasks stay as they are",
+            )
+            .hint("close any open quote, and quote each `content` that holds a colon"));
+        }
         if reading.steps.len() > steps::MAX_STEPS {
             let cause =
                 format!("has more than the limit of {} steps, so they are not made tasks", steps::MAX_STEPS);

@@ -76,7 +76,7 @@ pub fn list(args: &ListArgs, project: &Project<'_>, ui: &Ui) -> Result<()> {
     if args.json {
         ui.json(&plans);
     } else if plans.is_empty() {
-        ui.note("No plans in .plan-sync/ yet: `ridealong plan sync` looks for them.");
+        ui.note("No plans in .plan-sync/ yet: `ridealong plan sync` looks for them, and `--force` also copies those that git notes know.");
     } else {
         let cells = |plan: Plan<'_>| {
             let done =

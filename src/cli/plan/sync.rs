@@ -112,22 +112,29 @@ pub fn run(Args { input, request: flags, json }: Args, machine: &Machine, ui: &U
         ui.json(&summary);
         return Ok(());
     }
-    for Outcome { status, plan_title, plan_file, tasks_created, .. } in &summary.results {
-        let tasks = if *tasks_created > 0 {
-            format!(", {}", count(*tasks_created, "new task"))
-        } else {
-            String::new()
-        };
-        let word = match status {
-            State::Created => "new",
-            State::Synced => "changed",
-            State::Unchanged if *tasks_created > 0 => "unchanged",
-            State::Unchanged | State::Error => continue,
-        };
-        ui.line(format!("{word}: {plan_title} ({plan_file}){tasks}"));
-    }
+    summary.results.iter().filter_map(news).for_each(|line| ui.line(line));
     ui.line(format!("{}.", summary.sentence));
     Ok(())
+}
+
+/// What has become of a plan and its tasks, if anything.
+fn news(Outcome { status, plan_title, plan_file, tasks_created, imported, .. }: &Outcome) -> Option<String> {
+    let revised = imported.iter().flat_map(|it| {
+        [
+            (it.tasks_updated, "updated task"),
+            (it.tasks_reopened, "reopened task"),
+            (it.tasks_removed, "removed task"),
+        ]
+    });
+    let changes = [(*tasks_created, "new task")].into_iter().chain(revised).filter(|(number, _)| *number > 0);
+    let tasks: String = changes.map(|(number, what)| format!(", {}", count(number, what))).collect();
+    let word = match status {
+        State::Created => "new",
+        State::Synced => "changed",
+        State::Unchanged if !tasks.is_empty() => "unchanged",
+        State::Unchanged | State::Error => return None,
+    };
+    Some(format!("{word}: {plan_title} ({plan_file}){tasks}"))
 }
 
 /// What `ridealong sync` does: the plans of the chosen agents that have changed since `install`.

@@ -173,6 +173,20 @@ fn is_inside_word(rest: &str) -> bool {
         || rest.strip_prefix('-').is_some_and(|next| next.starts_with(char::is_alphabetic))
 }
 
+/// `2` for `２`.
+fn half_width(c: char) -> char {
+    if ('０'..='９').contains(&c) { char::from_digit(c as u32 - '０' as u32, 10).unwrap_or(c) } else { c }
+}
+
+/// The text with its ordinals in ASCII: `第1步` for `第一步`.
+pub fn with_plain_digits(text: &str) -> String {
+    let plain = |(before, c): (char, char)| match HAN_DIGITS.chars().position(|digit| digit == c) {
+        Some(index) if before == '第' => char::from_digit(index as u32 + 1, 10).unwrap_or(c),
+        _ => half_width(c),
+    };
+    std::iter::once(' ').chain(text.chars()).zip(text.chars()).map(plain).collect()
+}
+
 /// Reads `3`, `1.2`, `1-2`, `4b`, `B`, `B.2`, `IV` or `三`.
 pub fn number(text: &str) -> Option<(String, &str)> {
     let first = text.chars().next()?;
@@ -180,6 +194,10 @@ pub fn number(text: &str) -> Option<(String, &str)> {
         [HAN_DIGITS, CIRCLED].iter().find_map(|digits| digits.chars().position(|c| c == first))
     {
         return Some(((index + 1).to_string(), &text[first.len_utf8()..]));
+    }
+    if half_width(first) != first {
+        let end = text.find(|c| half_width(c) == c).unwrap_or(text.len());
+        return Some((text[..end].chars().map(half_width).collect(), &text[end..]));
     }
     let run = |text: &str| text.find(|c: char| !c.is_ascii_alphanumeric()).unwrap_or(text.len());
     let is_part = |part: &str| {

@@ -49,6 +49,8 @@ pub struct Step {
 pub struct Reading {
     pub title: String,
     pub steps: Vec<Step>,
+    /// Its front matter lists to-dos, but not in valid YAML, so `steps` says nothing.
+    pub has_broken_to_dos: bool,
 }
 
 /// `text` has no byte order mark, and its lines end in LF.
@@ -69,14 +71,20 @@ pub fn read(text: &str) -> Reading {
     let title =
         chapters.title.map(heading).or_else(named).or_else(|| opening().map(heading)).unwrap_or_default();
     let mut steps = to_dos(&fields, &text[..body_start]);
-    if steps.is_empty() {
+    // A field that is no YAML comes as its text.
+    let is_broken = |value: &Value| {
+        value.as_str().is_some_and(|text| text.starts_with("- ") && text.contains(" content:"))
+    };
+    let has_broken_to_dos =
+        steps.is_empty() && fields.as_object().into_iter().flatten().any(|(_, value)| is_broken(value));
+    if steps.is_empty() && !has_broken_to_dos {
         steps = written_steps(text, &outline, &chapters);
     }
     for step in &mut steps {
         step.title = shortened(&step.title, MAX_TITLE_CHARS);
         step.description = shortened(&step.description, MAX_DESCRIPTION_CHARS);
     }
-    Reading { title: shortened(&title.replace('\n', " "), MAX_TITLE_CHARS), steps }
+    Reading { title: shortened(&title.replace('\n', " "), MAX_TITLE_CHARS), steps, has_broken_to_dos }
 }
 
 /// Whether a title, such as "Implementation Plan", could be any plan's.

@@ -17,7 +17,7 @@ pub fn link(steps: &mut [Step], names: &[Names], texts: &[String]) {
         names.iter().for_each(|(_, number)| bearers.entry(number).or_default().push(index));
     }
     for (index, text) in texts.iter().enumerate() {
-        let mut references = references(text);
+        let mut references = references(&label::with_plain_digits(text));
         references.sort_unstable_by(|a, b| (&a.1, a.0 as u8).cmp(&(&b.1, b.0 as u8)));
         references.dedup();
         let resolve = |named: &(Unit, String)| Some(resolve(named, index, names, bearers.get(&*named.1)?));

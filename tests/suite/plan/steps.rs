@@ -16,7 +16,7 @@ fn headings_are_steps_however_they_are_numbered() {
         ["1.", "2."], ["1)", "2)"], ["1.1", "1.2"], ["1.2.3", "1.2.4"], ["A.", "B."], ["1a.", "1b."], ["I.", "II."],
         ["Step 1:", "Step 2:"], ["Step 1 -", "Step 2 -"], ["Step 1", "Step 2"], ["Task 1.1 —", "Task 1.2 —"], ["Phase A:", "Phase B:"],
         ["**1.**", "**2.**"], ["Component 1:", "Component 2:"], ["Schritt 1:", "Schritt 2:"], ["Étape 1 :", "Étape 2 :"], ["Шаг 1.", "Шаг 2."],
-        ["ステップ1：", "ステップ2："], ["第一步：", "第二步："], ["1단계:", "2단계:"], ["Hatua 1:", "Hatua 2:"], ["T1:", "T2:"], ["🔧 1.", "🔧 2."],
+        ["ステップ1：", "ステップ2："], ["ステップ１：", "ステップ２："], ["第一步：", "第二步："], ["1단계:", "2단계:"], ["Hatua 1:", "Hatua 2:"], ["T1:", "T2:"], ["🔧 1.", "🔧 2."],
     ];
     for [one, two] in labels {
         let text = format!(
@@ -264,7 +264,7 @@ fn done_marks_are_no_part_of_a_title() {
 
 #[test]
 fn dependencies_are_read_from_the_wording() {
-    let cases: [(&str, &[usize]); 10] = [
+    let cases: [(&str, &[usize]); 12] = [
         ("Depends on step 2.", &[1]),
         ("**Depends on:** 1, 3", &[0, 2]),
         ("Requires Steps 1 and 2", &[0, 1]),
@@ -272,6 +272,8 @@ fn dependencies_are_read_from_the_wording() {
         ("Do this after Task 3", &[2]),
         ("ステップ1に依存", &[0]),
         ("依赖步骤2", &[1]),
+        ("依赖第二步", &[1]),
+        ("ステップ３に依存", &[2]),
         ("Requires 2 new tables", &[]),
         ("Does not depend on step 1", &[]),
         ("Required by step 1", &[]),

@@ -2,6 +2,7 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::{PLAN, TITLES, column, list, scratch};
+use crate::support::chats::{Agent, Chat};
 use crate::support::{snapshot, write};
 
 #[test]
@@ -89,6 +90,42 @@ fn a_plan_that_moves_keeps_its_tasks() {
     std::fs::remove_file(app.root.join(".cursor/plans/search.plan.md")).unwrap();
     app.write(".cursor/plans/done/search.plan.md", format!("{PLAN}\nShipped.\n"));
     assert_eq!(app.sync_plans(json!({ "import_tasks": true }))["tasks_created"], 0);
+}
+
+#[test]
+fn a_renamed_plan_keeps_its_tasks_and_a_copy_gets_its_own() {
+    let app = scratch();
+    let created = || app.sync_plans(json!({ "import_tasks": true }))["tasks_created"].take();
+    app.write(".claude/plans/a.md", PLAN);
+    assert_eq!(created(), 3);
+    std::fs::remove_file(app.root.join(".claude/plans/a.md")).unwrap();
+    for text in [PLAN.to_owned(), format!("{PLAN}\nMore.\n"), format!("{PLAN}\nStill more.\n")] {
+        app.write(".claude/plans/b.md", text);
+        assert_eq!(created(), 0);
+    }
+    app.write(".claude/plans/c.md", PLAN);
+    assert_eq!(created(), 3);
+}
+
+#[test]
+fn a_plan_that_git_ignores_is_taken_only_if_a_chat_wrote_it() {
+    let app = scratch();
+    app.write(".gitignore", ".claude/plans/\n");
+    app.write(".claude/plans/a.md", PLAN);
+    let counts = || {
+        let report = app.sync_plans(json!({}));
+        format!("{} {}", report["plans_processed"], report["plans_unplaced"])
+    };
+    assert_eq!(counts(), "0 1");
+    let chat = Chat::start(&app, Agent::Claude);
+    chat.prompt("Plan it");
+    chat.call(
+        "Write",
+        json!({ "file_path": app.root.join(".claude/plans/a.md"), "content": PLAN }),
+        "Written",
+    );
+    chat.reply("Done.");
+    assert_eq!(counts(), "1 0");
 }
 
 #[test]

@@ -45,6 +45,44 @@ fn a_revised_plan_keeps_ids_and_progress() {
 }
 
 #[test]
+fn a_done_task_is_reopened_if_its_step_now_names_other_work() {
+    let app = scratch();
+    let titles = [
+        ["Add the users table", "Add the orders table"],
+        ["Add the login endpoint", "Remove the login endpoint"],
+        ["Add the receipt mail", "Create the receipt mail"],
+        ["Write the coupon test", "Write the coupon tests"],
+        ["Rank the results", "Rank the search results"],
+    ];
+    let ids = column(&app.import(&list("Shop", &titles.map(|[old, _]| old)))["steps"], "task_id");
+    app.ok(&format!("task done {}", ids.join(" ")));
+    crate::support::write(
+        &app.machine.home.join("notes/search.md"),
+        list("Shop", &titles.map(|[_, new]| new)),
+    );
+    app.ok("plan sync --plan-file ~/notes/search.md --import-tasks")
+        .says("5 updated tasks, 2 reopened tasks");
+    assert_eq!(column(&app.tasks(), "id"), ids);
+    assert_eq!(column(&app.tasks(), "status"), ["pending", "pending", "done", "done", "done"]);
+}
+
+#[test]
+fn a_slip_in_the_front_matter_removes_no_task() {
+    let app = scratch();
+    for content in ["Sow", "\"Sow", "Sow: early"] {
+        app.write(
+            ".cursor/plans/a.plan.md",
+            format!("---\nname: Garden\ntodos:\n  - content: Dig\n  - content: {content}\n---\n"),
+        );
+        let output = app.run("plan sync --import-tasks");
+        if content != "Sow" {
+            assert_eq!(output.says("a.plan.md").says("not valid YAML").code, 1);
+        }
+        assert_eq!(app.ready(), ["Dig", "Sow"]);
+    }
+}
+
+#[test]
 fn steps_of_one_title_are_tasks_of_their_own() {
     let app = scratch();
     assert_eq!(app.import(&list("Twice", &["Run the tests", "Fix it", "Run the tests"]))["tasks_created"], 3);
