@@ -264,7 +264,7 @@ impl Syncer<'_> {
             return Err(Error::new(
                 "the to-dos of its front matter are not valid YAML, so its tasks stay as they are",
             )
-            .hint("close any open quote, and quote each `content` that holds a colon"));
+            .hint("close any open quote, and check the indentation"));
         }
         if reading.steps.len() > steps::MAX_STEPS {
             let cause =

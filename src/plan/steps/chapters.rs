@@ -127,7 +127,7 @@ impl<'a> Chapters<'a> {
             [with(Unit::Step), with(Unit::Group), self.without_chapters(&with(Unit::Bare)), named]
                 .concat()
                 .into_iter()
-                .partition(|&index| words::is_aside(&self.headings[index].title));
+                .partition(|&index| self.is_aside(index));
         // An aside such as "Build order" may hold the steps itself.
         asides.retain(|&index| self.roles[index] != Role::Steps);
         for index in asides.into_iter().chain(no_steps) {
@@ -144,6 +144,12 @@ impl<'a> Chapters<'a> {
         for index in numbered {
             (self.is_numbered[index], self.roles[index]) = (true, Role::Unknown);
         }
+    }
+
+    /// "Task 6: Acceptance" is a task, where "6. Acceptance" is a chapter.
+    fn is_aside(&self, section: usize) -> bool {
+        words::is_aside(&self.headings[section].title)
+            && !(self.unit(section) == Some(Unit::Step) && self.roles[section] == Role::Checks)
     }
 
     /// Of siblings with bare numbers, those that are no chapters of a document, such as "1. Context".
@@ -166,6 +172,7 @@ impl<'a> Chapters<'a> {
                 && words::length(name) <= 3
                 && !words::is_order(name)
                 && !name.contains([':', '`'])
+                && !words::names_file(title)
         };
         let closing = bare.iter().rev().take_while(|index| is_chapter(index)).count();
         let opens_with_chapters =

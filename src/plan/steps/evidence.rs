@@ -153,7 +153,7 @@ fn by_place(run: &Run<'_>) -> f32 {
         (-1.4, run.share(|member| words::names_order(member.heading))),
         (-1.2, depth * nested(run.share(|member| member.depth > 1))),
         (-1.4, set_in(Role::Background)),
-        (-1.2, run.share(|member| words::names_design(member.heading))),
+        (-1.2, run.share(|member| words::names_design(member.heading) && !words::names_file(member.title))),
         (-1.3, (run.changes(|member| member.setting) > 0).into()),
         (-2.9, nested(run.share(is_detail))),
     ])

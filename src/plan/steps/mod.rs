@@ -11,13 +11,11 @@ mod needs;
 mod outline;
 mod run;
 mod series;
+mod to_dos;
 mod vocabulary;
 mod words;
 
-use serde_json::Value;
-
 use super::tasks::Status;
-use crate::files::front_matter::Page;
 use crate::words::first_chars;
 use candidates::Pick;
 use chapters::Chapters;
@@ -55,10 +53,7 @@ pub struct Reading {
 
 /// `text` has no byte order mark, and its lines end in LF.
 pub fn read(text: &str) -> Reading {
-    // A rule at the top that nothing closes is no front matter.
-    let page = Page::parse(text).ok().filter(|page| !page.fields.is_empty());
-    let body_start = page.as_ref().map_or(0, |page| text.len() - page.body.len());
-    let fields = Value::Object(page.map(|page| page.fields).unwrap_or_default());
+    let (fields, body_start) = to_dos::front_matter(text);
     let outline = Outline::of(text, body_start);
     let chapters = Chapters::new(&outline);
 
@@ -70,13 +65,8 @@ pub fn read(text: &str) -> Reading {
     };
     let title =
         chapters.title.map(heading).or_else(named).or_else(|| opening().map(heading)).unwrap_or_default();
-    let mut steps = to_dos(&fields, &text[..body_start]);
-    // A field that is no YAML comes as its text.
-    let is_broken = |value: &Value| {
-        value.as_str().is_some_and(|text| text.starts_with("- ") && text.contains(" content:"))
-    };
-    let has_broken_to_dos =
-        steps.is_empty() && fields.as_object().into_iter().flatten().any(|(_, value)| is_broken(value));
+    let mut steps = to_dos::steps(&fields, &text[..body_start]);
+    let has_broken_to_dos = steps.is_empty() && to_dos::are_broken(&fields);
     if steps.is_empty() && !has_broken_to_dos {
         steps = written_steps(text, &outline, &chapters);
     }
@@ -102,48 +92,6 @@ fn from_first_to_last<T>(items: &[T], test: impl Fn(&T) -> bool) -> &[T] {
 fn shortened(text: &str, limit: usize) -> String {
     let start = first_chars(text, limit);
     if start.len() < text.len() { format!("{start}…") } else { text.to_owned() }
-}
-
-/// The `todos` of the front matter, and those of its phases, whatever it calls them.
-fn to_dos(fields: &Value, front_matter: &str) -> Vec<Step> {
-    let text = |value: &Value| match value {
-        Value::String(text) => text.trim().to_owned(),
-        Value::Number(number) => number.to_string(),
-        _ => String::new(),
-    };
-    let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
-    let mut to_dos = Vec::new();
-    for (key, value) in fields.as_object().into_iter().flatten() {
-        match &**key {
-            "todos" => to_dos.extend(list(value).into_iter().map(|to_do| (key.clone(), to_do))),
-            _ => list(value).iter().for_each(|phase| {
-                let name = text(phase.get("name").unwrap_or(&phase["title"]));
-                to_dos.extend(list(&phase["todos"]).into_iter().map(|to_do| (name.clone(), to_do)));
-            }),
-        }
-    }
-    to_dos.retain(|(_, to_do)| to_do.get("content").is_some());
-    let is_content = |line: &str| line.trim_start_matches([' ', '-']).starts_with("content:");
-    let lines = front_matter.lines().zip(1..).filter(|(line, _)| is_content(line)).map(|(_, number)| number);
-    let mut to_dos: Vec<_> = to_dos.into_iter().zip(lines.chain(std::iter::repeat(1))).collect();
-    to_dos.retain(|((_, to_do), _)| !text(&to_do["content"]).is_empty());
-
-    let ids: Vec<String> = to_dos.iter().map(|((_, to_do), _)| text(&to_do["id"])).collect();
-    let step = |((section, to_do), line): ((String, Value), usize)| {
-        let content = text(&to_do["content"]);
-        let (title, description) = content.split_once('\n').unwrap_or((&content, ""));
-        let place = |id: String| ids.iter().take(MAX_STEPS).position(|other| *other == id);
-        Step {
-            title: title.to_owned(),
-            description: description.trim().to_owned(),
-            section,
-            line,
-            status: label::status_in(&text(&to_do["status"])).unwrap_or_default(),
-            id: text(&to_do["id"]),
-            depends_on: list(&to_do["dependencies"]).iter().map(text).filter_map(place).collect(),
-        }
-    };
-    to_dos.into_iter().map(step).collect()
 }
 
 fn written_steps(text: &str, outline: &Outline, chapters: &Chapters<'_>) -> Vec<Step> {

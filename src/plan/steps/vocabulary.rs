@@ -53,6 +53,7 @@ pub const NOT_WORK: &str = "\
     no cambia|no se toca|fuera de alcance|sem alteraç|não muda|fora de escopo|fora do escopo|inchangé|\
     ne change pas|hors périmètre|won t fix|wontfix|left as they|will not|left as it|not to publish|\
     not to commit|not create|not to create|not do.|leave alone|left alone|left as is|stays as is|\
+    not implement|no implement|não implement|not in this|no additional|\
     must not have|nicht anfassen|nicht gemacht|no tocar|não há|não alterar|pas fait|ne pas toucher|\
     не меня|не трога|вне скоуп|не входит|без изменений|\
     スコープ外|范围外|非目标|変更しない|変更不要|変更なし|対象外|やらない|不改动|不修改|不变|不做|无需修改|\

@@ -116,6 +116,7 @@ pub fn is_aside(title: &str) -> bool {
     let mut remarks = title[name.len()..].split(['(', '（', ',', ')', '）']).map(plain);
     says("build order|implementation order|execution order", 4)
         || remarks.any(|remark| SET_ASIDE.split('|').any(|words| words == remark))
+        || declines_work(name)
         || name.starts_with("Why ")
         || name.starts_with("How ")
         || !is_order(name)
@@ -151,7 +152,9 @@ pub fn is_topic(title: &str) -> bool {
 
 /// Where "Tests" may be the step that writes them, this is only the list of checks.
 pub fn names_verification(title: &str) -> bool {
-    length(without_remark(title)) == 1 && has(&spaced(title), VERIFICATION)
+    let name = without_remark(title);
+    length(name) == 1 && has(&spaced(name), VERIFICATION)
+        || length(name) == 2 && names_checklist(name) && role(name) == Role::Checks
 }
 
 /// Whether it names a file, or opens with a name from the code.
@@ -215,7 +218,8 @@ pub fn names_plan(heading: &str) -> bool {
 
 /// As in "No changes needed to the parser".
 pub fn declines_work(text: &str) -> bool {
-    let opening = spaced(text.split(['.', ':', ';', '—']).next().unwrap_or_default());
+    let opening =
+        spaced(text.split(". ").next().unwrap_or_default().split([':', ';', '—']).next().unwrap_or_default());
     opening.starts_with(" no ") && has(&opening, "change")
 }
 

@@ -118,6 +118,8 @@ fn of_several_runs_the_one_that_is_the_work_is_taken() {
         "## Architecture\n### A. Dig\nAdd sand.\n### B. Sow\nAdd beans.\n",
         "## 1. Dig\n## 2. Sow\n## 3. Acceptance criteria\n## 4. Files touched\n## 5. Out of scope\n",
         "## Steps\n1. Dig\n2. Sow\n3. No changes needed to the shed\n",
+        "## Scope\n### 1. Dig\n### 2. Sow\n## Do not implement in this task\n- Add a pond\n- Add a shed\n",
+        "## Escopo\n### 1. Dig\n### 2. Sow\n## NÃO implementar nesta task\n- Criar um lago\n- Criar um galpão\n",
         "## Front\n### 1. Dig\n## Back\n### 1. Sow\n",
         "## Scope\n1. Dig\n2. Sow\n## Out of scope\n1. A pond\n2. A shed\n",
         "## Changes\n1. **Dig**\n- Add sand\n- Keep worms\n2. **Sow**\n- Add beans\n- Keep rows\n",
@@ -136,12 +138,18 @@ fn a_series_keeps_its_steps_and_sheds_its_asides() {
         "Что не меняем",
         "运行方式",
         "Why not a pond",
+        "No `shed.rs` changes",
         "The shed (no changes)",
         "The shed — no action needed",
     ] {
         assert_steps(&format!("# T\n## Changes\n### 1. Dig\n### 2. Sow\n### 3. {aside}\n"), &["Dig", "Sow"]);
     }
     assert_steps("# T\n## 1. Dig\n## 2. File labels\n## 3. Sow\n", &["Dig", "File labels", "Sow"]);
+    assert_steps("# T\n## Task 1: Dig\n## Task 2: Final acceptance\n", &["Dig", "Final acceptance"]);
+    assert_steps(
+        "# T\n## 1. Dig\n## 2. Order API (`a.rs`, `order.rs`)\n## 3. Sow\n",
+        &["Dig", "Order API (`a.rs`, `order.rs`)", "Sow"],
+    );
     assert_steps("# T\n## F1 — Root cause\n## F2 — Sow\n", &["Root cause", "Sow"]);
     assert_steps("# T\n## Steps\n9. Dig\n10. Sow\n   1. early\n", &["Dig", "Sow"]);
     assert_steps("# T\n## Notes\nLater.\n## S3 bucket\n", &[]);
@@ -166,6 +174,7 @@ fn numbers_that_count_chapters_count_no_steps() {
     for body in [
         "## 1. The site\n## 2. Constraints\n## 3. Paths\n## 4. Schedule\n- Week 1: Dig\n- Week 2: Sow\n",
         "## 1. Dig\n## 2. Sow\n## 3. Verification\n",
+        "## 1. Dig\n## 2. Sow\n## 3. QA checklist\n",
     ] {
         assert_steps(&format!("# T\n{body}"), &["Dig", "Sow"]);
     }
@@ -219,6 +228,14 @@ fn other_lists_are_not() {
     assert_steps(text, &[]);
     assert_steps("# T\n## Fix\nOne line. It is safe because:\n1. It rains a lot\n2. Beans are hardy\n", &[]);
     assert_steps("# T\n## Lookup order\n1. The shed\n2. The porch\n", &[]);
+}
+
+#[test]
+fn a_colon_in_a_to_do_needs_no_quotes() {
+    assert_steps(
+        "---\ntodos:\n  - content: Dig: \"deep\"\n  - content: Sow\n---\n",
+        &["Dig: \"deep\"", "Sow"],
+    );
 }
 
 #[test]

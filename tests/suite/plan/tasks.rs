@@ -69,7 +69,7 @@ fn a_done_task_is_reopened_if_its_step_now_names_other_work() {
 #[test]
 fn a_slip_in_the_front_matter_removes_no_task() {
     let app = scratch();
-    for content in ["Sow", "\"Sow", "Sow: early"] {
+    for content in ["Sow", "\"Sow", "[Sow"] {
         app.write(
             ".cursor/plans/a.plan.md",
             format!("---\nname: Garden\ntodos:\n  - content: Dig\n  - content: {content}\n---\n"),

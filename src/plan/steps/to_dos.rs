@@ -1,0 +1,78 @@
+//! Steps that a plan lists in its front matter, as Cursor's do.
+
+use serde_json::Value;
+
+use super::{MAX_STEPS, Step, label};
+use crate::files::front_matter::Page;
+
+/// The fields of the front matter, and where the body starts.
+pub fn front_matter(text: &str) -> (Value, usize) {
+    // A rule at the top that nothing closes is no front matter.
+    let page = Page::parse(text).ok().filter(|page| !page.fields.is_empty());
+    let body_start = page.as_ref().map_or(0, |page| text.len() - page.body.len());
+    let mut fields = Value::Object(page.map(|page| page.fields).unwrap_or_default());
+    if are_broken(&fields) {
+        fields =
+            Page::parse(&with_quoted_contents(&text[..body_start])).map_or(fields, |page| page.fields.into());
+    }
+    (fields, body_start)
+}
+
+/// A field that is no YAML comes as its text.
+pub fn are_broken(fields: &Value) -> bool {
+    let mut texts = fields.as_object().into_iter().flatten().filter_map(|(_, value)| value.as_str());
+    texts.any(|text| text.starts_with("- ") && text.contains(" content:"))
+}
+
+/// Agents that write to-dos themselves leave colons in them unquoted.
+fn with_quoted_contents(front_matter: &str) -> String {
+    let quoted = |line: &str| match line.split_once(" content: ") {
+        Some((start, content)) if content.contains(": ") && !content.starts_with(['"', '\'']) => {
+            format!("{start} content: {}\n", Value::from(content))
+        }
+        _ => format!("{line}\n"),
+    };
+    front_matter.lines().map(quoted).collect()
+}
+
+/// The `todos` of the front matter, and those of its phases, whatever it calls them.
+pub fn steps(fields: &Value, front_matter: &str) -> Vec<Step> {
+    let text = |value: &Value| match value {
+        Value::String(text) => text.trim().to_owned(),
+        Value::Number(number) => number.to_string(),
+        _ => String::new(),
+    };
+    let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
+    let mut to_dos = Vec::new();
+    for (key, value) in fields.as_object().into_iter().flatten() {
+        match &**key {
+            "todos" => to_dos.extend(list(value).into_iter().map(|to_do| (key.clone(), to_do))),
+            _ => list(value).iter().for_each(|phase| {
+                let name = text(phase.get("name").unwrap_or(&phase["title"]));
+                to_dos.extend(list(&phase["todos"]).into_iter().map(|to_do| (name.clone(), to_do)));
+            }),
+        }
+    }
+    to_dos.retain(|(_, to_do)| to_do.get("content").is_some());
+    let is_content = |line: &str| line.trim_start_matches([' ', '-']).starts_with("content:");
+    let lines = front_matter.lines().zip(1..).filter(|(line, _)| is_content(line)).map(|(_, number)| number);
+    let mut to_dos: Vec<_> = to_dos.into_iter().zip(lines.chain(std::iter::repeat(1))).collect();
+    to_dos.retain(|((_, to_do), _)| !text(&to_do["content"]).is_empty());
+
+    let ids: Vec<String> = to_dos.iter().map(|((_, to_do), _)| text(&to_do["id"])).collect();
+    let step = |((section, to_do), line): ((String, Value), usize)| {
+        let content = text(&to_do["content"]);
+        let (title, description) = content.split_once('\n').unwrap_or((&content, ""));
+        let place = |id: String| ids.iter().take(MAX_STEPS).position(|other| *other == id);
+        Step {
+            title: title.to_owned(),
+            description: description.trim().to_owned(),
+            section,
+            line,
+            status: label::status_in(&text(&to_do["status"])).unwrap_or_default(),
+            id: text(&to_do["id"]),
+            depends_on: list(&to_do["dependencies"]).iter().map(text).filter_map(place).collect(),
+        }
+    };
+    to_dos.into_iter().map(step).collect()
+}
