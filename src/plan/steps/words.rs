@@ -28,15 +28,24 @@ pub fn is_dense(c: char) -> bool {
     ('\u{3040}'..='\u{d7af}').contains(&c)
 }
 
+/// Looks up the text's words in the list, which is mostly far the longer of the two.
 fn has(spaced: &str, list: &str) -> bool {
-    list.split('|').any(|word| {
-        let (stem, is_whole) = word.strip_suffix('.').map_or((word, false), |stem| (stem, true));
-        spaced.contains(stem)
-            && spaced.match_indices(stem).any(|(at, _)| {
-                (spaced[..at].ends_with(' ') || (!is_whole && stem.starts_with(is_dense)))
-                    && (!is_whole || spaced[at + stem.len()..].starts_with(' '))
-            })
+    spaced.char_indices().any(|(at, first)| {
+        let (rest, opens_word) = (&spaced[at..], spaced[..at].ends_with(' '));
+        let fits = |word: &str| match word.strip_suffix('.') {
+            Some(whole) => opens_word && rest.strip_prefix(whole).is_some_and(|after| after.starts_with(' ')),
+            None => rest.starts_with(word),
+        };
+        (opens_word || is_dense(first)) && starting_with(list, first).any(fits)
     })
+}
+
+/// The words of a list that start with this letter, and its first.
+fn starting_with(list: &str, first: char) -> impl Iterator<Item = &str> {
+    let mut needle = [b'|'; 5];
+    let len = 1 + first.encode_utf8(&mut needle[1..]).len();
+    let starts = memchr::memmem::find_iter(list.as_bytes(), &needle[..len]).into_owned().map(|bar| bar + 1);
+    [0].into_iter().chain(starts).filter_map(|start| list[start..].split('|').next())
 }
 
 /// About how many words it has.
