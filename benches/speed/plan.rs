@@ -48,4 +48,11 @@ pub fn run(table: &mut Table) {
     );
     let planning = stop().before_each(|| propose(&chat, 1000));
     table.note("Stop hook, a revised plan, 1,000 plans stored", &compare(50, planning, Run::git(&app)));
+
+    let app = repository::with_files(1000);
+    (0..1000)
+        .for_each(|number| app.write(format!(".cursor/plans/{number}.plan.md"), plan(number, &mut text)));
+    app.ok("plan sync").says("1000 plans, 1000 changed");
+    let unchanged = compare(30, Run::ridealong(&app, "plan sync"), Run::git(&app));
+    table.time("`plan sync`, 1,000 unchanged plans in the work tree", &unchanged, 10.0);
 }

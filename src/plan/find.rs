@@ -36,6 +36,8 @@ pub struct Candidate {
     pub shown_at: Option<Timestamp>,
     /// The person asked for this very file, so it must be there.
     pub is_named: bool,
+    /// Only its folder says that it is a plan of this repository.
+    pub is_unclaimed: bool,
     /// The agent has just written it.
     pub is_current: bool,
 }
@@ -48,7 +50,11 @@ impl Candidate {
     }
 
     pub fn file(workspace: &Workspace<'_>, path: &Path, chat: Option<&NativeChat>) -> Self {
-        let root = workspace.root_of(path);
+        Self::within(workspace.root_of(path), path, chat)
+    }
+
+    /// `root` is the work tree that it lies in.
+    fn within(root: Option<&Path>, path: &Path, chat: Option<&NativeChat>) -> Self {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let source = match (root.and_then(|root| path.strip_prefix(root).ok()), chat) {
             (Some(relative), _) => relative.to_string_lossy().replace('\\', "/"),
@@ -73,7 +79,7 @@ impl Candidate {
 #[derive(Default)]
 pub struct Found {
     pub candidates: Vec<Candidate>,
-    /// Plans in the agents' shared folders, or ignored by git, that no chat of this repository claims.
+    /// Plans in the agents' shared folders that no chat of this repository claims.
     pub unplaced: usize,
     pub problems: Vec<Error>,
 }
@@ -118,18 +124,7 @@ pub fn all(workspace: &Workspace<'_>, agents: &[&'static Agent], with_stored: bo
             }
             for folder in (agent.plans.in_project)(machine, root) {
                 files::refuse_links(root, &folder)?;
-                let files =
-                    markdown_under(&root.join(folder))?.into_iter().filter(|file| !is_about_plans(file));
-                for file in files {
-                    // What git ignores is as private as the home folder, so only a chat can place it.
-                    match workspace
-                        .repo
-                        .with(|repo| repo.is_ignored(file.strip_prefix(root).unwrap_or(&file)))?
-                    {
-                        true => shared.push(file),
-                        false => found.candidates.push(Candidate::file(workspace, &file, None)),
-                    }
-                }
+                found.candidates.extend(unclaimed_under(workspace, &root.join(folder))?);
             }
             Ok(())
         };
@@ -151,6 +146,19 @@ pub fn all(workspace: &Workspace<'_>, agents: &[&'static Agent], with_stored: bo
     found.candidates.sort_by_key(|candidate| candidate.shown_at.map(std::cmp::Reverse));
     found.candidates.retain(|candidate| private.insert(candidate.path.clone().into()));
     found.unplaced = shared.iter().filter(|file| !private.contains(file.as_os_str())).count();
+    Ok(found)
+}
+
+fn unclaimed_under(workspace: &Workspace<'_>, folder: &Path) -> Result<Vec<Candidate>> {
+    let (mut files, mut found) = (markdown_under(folder)?, Vec::new());
+    files.retain(|file| !is_about_plans(file));
+    // Finding the work tree takes several looks at the disk, so it is done once for a folder.
+    for neighbours in files.chunk_by(|one, other| one.parent() == other.parent()) {
+        let root = neighbours[0].parent().and_then(|parent| workspace.root_of(parent));
+        let unclaimed =
+            |file: &PathBuf| Candidate { is_unclaimed: true, ..Candidate::within(root, file, None) };
+        found.extend(neighbours.iter().map(unclaimed));
+    }
     Ok(found)
 }
 

@@ -65,6 +65,8 @@ fn as_text<S: serde::Serializer>(error: &Option<Error>, out: S) -> Result<S::Ok,
 #[derive(Default)]
 pub struct Report {
     pub results: Vec<Outcome>,
+    /// Files that git ignores, and that no chat claims.
+    pub unplaced: usize,
     pub cycles: Vec<Error>,
     pub problems: Vec<Error>,
 }
@@ -84,6 +86,7 @@ struct Syncer<'a> {
     notes: Option<notes::Hashes>,
     /// The plans that this run has dealt with.
     done: HashSet<String>,
+    unplaced: usize,
 }
 
 /// The caller holds the workspace's lock.
@@ -101,6 +104,7 @@ pub fn sync(workspace: &Workspace<'_>, candidates: &[Candidate], mut options: Op
         board: options.import_tasks.then(|| journal::read(&workspace.repo)).transpose()?,
         notes: settings.notes.then(|| notes::Hashes::load(workspace)).transpose()?,
         done: HashSet::default(),
+        unplaced: 0,
     };
     let mut report = Report::default();
     for candidate in candidates {
@@ -114,7 +118,7 @@ pub fn sync(workspace: &Workspace<'_>, candidates: &[Candidate], mut options: Op
                 || outcome.error.is_some()
         }));
     }
-    report.problems = syncer.archive.problems;
+    (report.problems, report.unplaced) = (syncer.archive.problems, syncer.unplaced);
     if let Some(board) = &mut syncer.board {
         report.cycles = board.cycle_warnings();
         report.problems.append(&mut board.problems);
@@ -130,7 +134,7 @@ pub fn sync(workspace: &Workspace<'_>, candidates: &[Candidate], mut options: Op
 }
 
 impl Syncer<'_> {
-    /// `None` for a file that is gone, and for a chat's older text of a plan that is dealt with.
+    /// `None` for a file that is gone or private, and for a chat's older text of a plan that is dealt with.
     fn take(&mut self, candidate: &Candidate) -> Result<Option<Outcome>> {
         let Options { force, dry_run, .. } = self.options;
         let (key, stamp) = (candidate.path.to_string_lossy(), candidate.stamp);
@@ -146,6 +150,13 @@ impl Syncer<'_> {
             return Ok(Some(outcome));
         }
 
+        // What git ignores is as private as the home folder, so only a chat can place it.
+        if candidate.is_unclaimed
+            && self.workspace.repo.with(|repo| repo.is_ignored(Path::new(&candidate.source)))?
+        {
+            self.unplaced += 1;
+            return Ok(None);
+        }
         let Some(raw) = read(candidate, stamp)? else { return Ok(None) };
         outcome.content_hash = archive::hash(raw.as_bytes());
         let is_current =

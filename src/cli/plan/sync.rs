@@ -156,7 +156,7 @@ fn perform(
     let _lock = workspace.lock()?;
     let Found { candidates, unplaced, problems } = find(&workspace)?;
     let report = sync::sync(&workspace, &candidates, options)?;
-    let results = report.results;
+    let (results, unplaced) = (report.results, unplaced + report.unplaced);
     let errors = results.iter().filter_map(|outcome| outcome.error.as_ref());
     errors.chain(&problems).chain(&report.problems).for_each(|error| ui.error(error));
     report.cycles.iter().for_each(|cycle| ui.warning(cycle));
