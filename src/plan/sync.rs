@@ -251,7 +251,8 @@ impl Syncer<'_> {
             return Ok(held.swap_remove(index));
         }
         // A file of the work tree may have been renamed.
-        for plan in self.archive.titled(&reading.title).filter(|_| candidate.in_work_tree.is_some()) {
+        let namesakes = candidate.in_work_tree.is_some().then(|| self.archive.titled(&reading.title));
+        for plan in namesakes.into_iter().flatten() {
             let versions = self.archive.versions(plan).unwrap_or_default();
             let is_left = |About { source, in_work_tree, .. }: &About| {
                 *source == candidate.source || *in_work_tree && !self.workspace.root().join(source).exists()

@@ -197,10 +197,13 @@ impl<'a> Chapters<'a> {
         let mut ahead = self.children(self.outline.sections[first].parent).take_while(|&index| index < first);
         let (work, others): (Vec<usize>, Vec<usize>) =
             bare.iter().partition(|&&index| words::is_order(title(index)) || words::names_code(title(index)));
-        let is_background =
-            |&&index: &&usize| self.roles[index] == Role::Background || words::names_design(title(index));
         !ahead.any(|index| self.roles[index] == Role::Background)
-            && others.iter().filter(is_background).count() > work.len()
+            && others.iter().filter(|&&index| self.explains(index)).count() > work.len()
+    }
+
+    /// Whether it is a chapter of background or of design.
+    pub fn explains(&self, section: usize) -> bool {
+        self.roles[section] == Role::Background || words::names_design(&self.headings[section].title)
     }
 
     pub fn is_top(&self, section: Option<usize>) -> bool {

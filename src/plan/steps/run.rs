@@ -206,12 +206,9 @@ impl<'a> Run<'a> {
     /// Alone, or among several chapters of background, a heading that gives no order is part of a design.
     pub fn is_design(&self) -> bool {
         let first = &self.members[0];
-        let is_background = |&index: &usize| {
-            self.chapters.roles[index] == Role::Background
-                || words::names_design(&self.chapters.headings[index].title)
-        };
+        let explains = |&index: &usize| self.chapters.explains(index);
         let is_among_background =
-            first.depth > 0 && self.chapters.children(first.section).filter(is_background).count() > 1;
+            first.depth > 0 && self.chapters.children(first.section).filter(explains).count() > 1;
         (self.members.len() == 1
             || is_among_background && !self.mostly(|member| words::names_file(member.title)))
             && !self.members.iter().any(|member| words::is_order(member.title))

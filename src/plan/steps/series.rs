@@ -121,9 +121,9 @@ impl Chapters<'_> {
         let of_boxes = parts.iter().filter(|parts| is_boxes(parts)).count();
         let of_headings = parts.iter().filter(|parts| !parts.is_empty()).count() - of_boxes;
         let is_cut = of_boxes + of_headings == series.len() || of_boxes * 2 >= series.len();
-        let is_called_step =
-            |pick: &Pick| matches!(*pick, Pick::Heading(index) if self.unit(index) == Some(Unit::Step));
-        let has_steps = |parts: &[Pick]| parts.iter().any(is_called_step);
+        let has_steps = |parts: &[Pick]| {
+            parts.iter().filter_map(Pick::heading).any(|index| self.unit(index) == Some(Unit::Step))
+        };
         let is_in_steps = parts.iter().filter(|parts| has_steps(parts)).count() * 2 >= series.len();
         let picks = series.into_iter().zip(parts).flat_map(|(index, parts)| {
             let fits = is_cut && !parts.is_empty() && (!is_boxes(&parts) || of_boxes >= of_headings);

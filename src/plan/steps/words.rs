@@ -32,12 +32,18 @@ pub fn is_dense(c: char) -> bool {
 fn has(spaced: &str, list: &str) -> bool {
     spaced.char_indices().any(|(at, first)| {
         let (rest, opens_word) = (&spaced[at..], spaced[..at].ends_with(' '));
-        let fits = |word: &str| match word.strip_suffix('.') {
-            Some(whole) => opens_word && rest.strip_prefix(whole).is_some_and(|after| after.starts_with(' ')),
-            None => rest.starts_with(word),
-        };
-        (opens_word || is_dense(first)) && starting_with(list, first).any(fits)
+        (opens_word || is_dense(first))
+            && starting_with(list, first)
+                .any(|word| (opens_word || !word.ends_with('.')) && opens_with(rest, word))
     })
+}
+
+/// `rest` is the end of a spaced text, and `word` one of a list.
+fn opens_with(rest: &str, word: &str) -> bool {
+    match word.strip_suffix('.') {
+        Some(whole) => rest.strip_prefix(whole).is_some_and(|after| after.starts_with(' ')),
+        None => rest.starts_with(word),
+    }
 }
 
 /// The words of a list that start with this letter, and its first.
@@ -138,7 +144,7 @@ pub fn is_aside(title: &str) -> bool {
 /// Whether a heading says that it comes before or after the steps, as "Clean up" and "Also: fix the link" do.
 pub fn frames_steps(title: &str) -> bool {
     let opening = spaced(title);
-    FRAMES.split('|').any(|word| opening[1..].starts_with(&word.replace('.', " ")))
+    FRAMES.split('|').any(|word| opens_with(&opening[1..], word))
 }
 
 pub fn names_tests(heading: &str) -> bool {
@@ -242,11 +248,13 @@ pub fn names_title_column(text: &str) -> bool {
 
 /// Whether it has one of the verbs that steps mostly have, at the end where its language puts them.
 pub fn is_order(text: &str) -> bool {
+    if length(text) <= 1 {
+        return false;
+    }
     let first = text.split_whitespace().take(2).find(|word| !has(&spaced(word), TURNS)).unwrap_or_default();
     let clause = without_remark(text).split(['。', '：', ':', '—']).next().unwrap_or_default();
     let clause = clause.trim_end_matches([' ', '.']).trim_end_matches("する");
-    length(text) > 1
-        && (has(&spaced(first), ORDERS)
-            || OPENING_ORDERS.split('|').any(|verb| first.starts_with(verb))
-            || CLOSING_ORDERS.split('|').any(|verb| clause.ends_with(verb)))
+    has(&spaced(first), ORDERS)
+        || OPENING_ORDERS.split('|').any(|verb| first.starts_with(verb))
+        || CLOSING_ORDERS.split('|').any(|verb| clause.ends_with(verb))
 }
