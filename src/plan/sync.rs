@@ -152,7 +152,8 @@ impl Syncer<'_> {
 
         // What git ignores is as private as the home folder, so only a chat can place it.
         if candidate.is_unclaimed
-            && self.workspace.repo.with(|repo| repo.is_ignored(Path::new(&candidate.source)))?
+            && let Ok(relative) = candidate.path.strip_prefix(self.workspace.root())
+            && self.workspace.repo.with(|repo| repo.is_ignored(relative))?
         {
             self.unplaced += 1;
             return Ok(None);

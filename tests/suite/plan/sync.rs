@@ -129,6 +129,16 @@ fn a_plan_that_git_ignores_is_taken_only_if_a_chat_wrote_it() {
 }
 
 #[test]
+fn an_ignored_plan_stays_out_also_inside_a_nested_clone() {
+    let app = scratch();
+    app.write(".gitignore", ".claude/\n");
+    app.write(".claude/plans/a.md", PLAN);
+    app.git("init -q .claude");
+    assert_eq!(app.sync_plans(json!({}))["plans_unplaced"], 1);
+    assert_eq!(app.stored_plans().len(), 0);
+}
+
+#[test]
 fn bad_plans_are_errors_and_the_others_go_on() {
     let app = scratch();
     app.write(".claude/plans/a.md", b"# \xff\xfe");
