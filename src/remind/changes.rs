@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::ops::ControlFlow;
+use std::path::Path;
 
 use super::channels::{Channel, Channels};
 use super::shell;
@@ -67,7 +68,9 @@ pub fn in_previous_turn(
             What::Outcome(outcome) if outcome.failed && !outcome.call.is_empty() => {
                 failed.extend([outcome.call])
             }
-            What::Call(call) if !failed.contains(&call.id) => changes.extend(changes_of(call, channels)),
+            What::Call(call) if !failed.contains(&call.id) => {
+                changes.extend(changes_of(call, &chat.cwd, channels))
+            }
             _ => {}
         }
         is_last = false;
@@ -76,13 +79,17 @@ pub fn in_previous_turn(
     Ok(changes)
 }
 
-fn changes_of(call: Call, channels: &Channels) -> Vec<String> {
+fn changes_of(call: Call, cwd: &Path, channels: &Channels) -> Vec<String> {
     let is_write_back = |target: &str| channels.enabled().any(|channel| is_destination(channel, target));
     match call.action {
-        Action::Edit(_) => vec![call.tool],
+        Action::Edit(edits)
+            if edits.is_empty() || edits.iter().any(|edit| shell::is_lasting(&edit.path, cwd)) =>
+        {
+            vec![call.tool]
+        }
         Action::Shell(line) => {
             let target = |change: &str| change.replacen("gh ", "github ", 1).replacen("glab ", "gitlab ", 1);
-            shell::changes(&line)
+            shell::changes(&line, cwd)
                 .into_iter()
                 .filter(|change| !(change.contains(" issue ") && is_write_back(&target(change))))
                 .collect()

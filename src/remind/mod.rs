@@ -2,7 +2,7 @@
 
 mod changes;
 pub mod channels;
-pub mod shell;
+mod shell;
 mod text;
 
 pub use changes::in_previous_turn;

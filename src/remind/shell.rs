@@ -1,5 +1,7 @@
 //! Which state a shell line changes. Only a command counts, not its words in quotes or in a here-document.
 
+use std::path::Path;
+
 const FILE_EDIT: &str = "shell edit";
 const GIT: &[&str] = &["am", "cherry-pick", "commit", "merge", "push", "rebase", "revert"];
 const FORGE: &[&str] = &["close", "comment", "create", "edit", "merge", "note", "reopen", "review", "update"];
@@ -8,11 +10,13 @@ const LEADERS: &[&str] =
     &["!", "command", "do", "else", "env", "exec", "if", "nohup", "sudo", "then", "time", "{"];
 const MAX_NESTED_SHELLS: usize = 4;
 
-pub fn changes(line: &str) -> Vec<String> {
-    nested_changes(line, 0)
+pub fn changes(line: &str, cwd: &Path) -> Vec<String> {
+    nested_changes(line, cwd, 0)
 }
 
-fn nested_changes(line: &str, depth: usize) -> Vec<String> {
+fn nested_changes(line: &str, cwd: &Path, depth: usize) -> Vec<String> {
+    // A variable mostly holds the name of a scratch file.
+    let lasts = |path: &str| !path.starts_with('$') && is_lasting(path, cwd);
     let mut found = Vec::new();
     for command in commands(&without_here_documents(line)) {
         let words: Vec<&str> = command
@@ -23,21 +27,23 @@ fn nested_changes(line: &str, depth: usize) -> Vec<String> {
             .collect();
         match &words[..] {
             ["bash" | "sh" | "zsh", flag, inner, ..] if flag.ends_with('c') && depth < MAX_NESTED_SHELLS => {
-                found.extend(nested_changes(inner, depth + 1))
+                found.extend(nested_changes(inner, cwd, depth + 1))
             }
             _ if words.iter().any(|word| matches!(*word, "--dry-run" | "--help" | "--abort" | "--check")) => {
             }
-            [program, rest @ ..] => found.extend(change(program.rsplit('/').next().unwrap_or(program), rest)),
+            [program, rest @ ..] => {
+                found.extend(change(program.rsplit('/').next().unwrap_or(program), rest, lasts))
+            }
             [] => {}
         }
         // Between double brackets, `>` compares.
-        let is_written = words.first() != Some(&"[[") && command.outputs.iter().any(|path| is_lasting(path));
+        let is_written = words.first() != Some(&"[[") && command.outputs.iter().any(|path| lasts(path));
         found.extend(is_written.then(|| FILE_EDIT.to_owned()));
     }
     found
 }
 
-fn change(program: &str, args: &[&str]) -> Option<String> {
+fn change(program: &str, args: &[&str], lasts: impl Fn(&str) -> bool) -> Option<String> {
     let operands = || {
         let takes_value = |index: usize| {
             index > 0
@@ -54,21 +60,33 @@ fn change(program: &str, args: &[&str]) -> Option<String> {
                 || ["-i", "-pi", "-Ei", "-ri"].iter().any(|flag| arg.starts_with(flag))
         })
     };
+    // What is removed or copied by the folder is mostly a build's output.
+    let is_recursive =
+        || args.iter().any(|arg| arg.starts_with('-') && arg.contains(['r', 'R']) && *arg != "--force");
+    let edit_if = |is_edit: bool| is_edit.then(|| FILE_EDIT.to_owned());
     match (program, operands().next()?, operands().nth(1)) {
         ("git", "push", _) if args.contains(&"-n") => None,
         ("git", verb, _) if GIT.contains(&verb) => Some(format!("git {verb}")),
         ("gh" | "glab", noun @ ("issue" | "mr" | "pr" | "release"), Some(verb)) if FORGE.contains(&verb) => {
             Some(format!("{program} {noun} {verb}"))
         }
-        ("git", "apply" | "mv" | "rm", _) => Some(FILE_EDIT.to_owned()),
-        ("sed" | "perl", ..) if in_place() => Some(FILE_EDIT.to_owned()),
-        ("tee", ..) if operands().any(is_lasting) => Some(FILE_EDIT.to_owned()),
+        ("git", verb, _) => edit_if(matches!(verb, "apply" | "mv" | "rm")),
+        ("sed" | "perl", ..) => edit_if(in_place() && operands().next_back().is_some_and(lasts)),
+        ("cp", ..) => edit_if(!is_recursive() && operands().next_back().is_some_and(lasts)),
+        ("rm", ..) => edit_if(!is_recursive() && operands().any(lasts)),
+        ("mv" | "tee", ..) => edit_if(operands().any(lasts)),
         _ => None,
     }
 }
 
-fn is_lasting(path: &str) -> bool {
-    !["/dev/", "/tmp/", "$"].iter().any(|scratch| path.starts_with(scratch)) && !path.ends_with(".log")
+/// Whether a file is part of the work, and no scratch file or log.
+pub fn is_lasting(path: &str, cwd: &Path) -> bool {
+    let is_under = |folder: &Path| Path::new(path).starts_with(folder);
+    let is_scratch = ["/dev", "/tmp", "/private/tmp"]
+        .into_iter()
+        .map(Path::new)
+        .any(|scratch| is_under(scratch) && !(cwd.starts_with(scratch) && is_under(cwd)));
+    !is_scratch && !path.ends_with(".log")
 }
 
 fn without_here_documents(script: &str) -> String {
@@ -130,7 +148,9 @@ fn commands(script: &str) -> Vec<Command> {
 
 #[cfg(test)]
 mod tests {
-    use super::changes;
+    fn changes(line: &str) -> Vec<String> {
+        super::changes(line, "/tmp/app".as_ref())
+    }
 
     #[test]
     fn commands_count() {
@@ -144,6 +164,10 @@ mod tests {
             ("bash -lc 'gh issue close 3'", &["gh issue close"]),
             ("cat >> notes.md <<END\ngit push\nEND", &["shell edit"]),
             ("git mv a b", &["shell edit"]),
+            ("rm -f src/old.rs", &["shell edit"]),
+            ("mv a.rs /tmp/", &["shell edit"]),
+            ("cp /tmp/draft.rs src/a.rs", &["shell edit"]),
+            ("echo x > /tmp/app/a.rs", &["shell edit"]),
             ("sed -i.bak s/a/b/ x", &["shell edit"]),
         ] {
             assert_eq!(changes(line), expected, "{line}");
@@ -161,6 +185,9 @@ mod tests {
             "gh pr view 3 --json comments",
             "rg 'a > b' src 2>/dev/null",
             "sed -n 1,5p x | tee /tmp/out",
+            "sed -i s/a/b/ /tmp/out",
+            "rm -rf target && rm /tmp/out build.log",
+            "cp src/a.rs /tmp/",
             "echo \"unclosed; git push",
         ] {
             assert_eq!(changes(line), [""; 0], "{line}");

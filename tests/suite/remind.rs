@@ -133,6 +133,19 @@ fn only_what_the_previous_turn_did_is_a_change() {
 }
 
 #[test]
+fn a_scratch_file_is_no_change() {
+    let chat = Chat::start(&folder(), Agent::Claude);
+    chat.prompt("try it out");
+    chat.call("Write", json!({ "file_path": "/tmp/probe.py", "content": "1" }), "ok");
+    shell(&chat, "rm /tmp/probe.py");
+    assert_eq!(nudge(&chat), None);
+
+    chat.call("Write", json!({ "file_path": chat.checkout.root.join("a.py"), "content": "1" }), "ok");
+    shell(&chat, "rm b.py");
+    assert_eq!(nudge(&chat).as_deref(), Some("Write, shell edit"));
+}
+
+#[test]
 fn a_failed_call_is_no_change() {
     let chat = Chat::start(&folder(), Agent::Claude);
     chat.prompt("edit");
