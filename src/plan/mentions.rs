@@ -139,7 +139,7 @@ impl Reader<'_> {
         file: Option<PathBuf>,
         time: Option<Timestamp>,
     ) -> Result<()> {
-        let title = Key::of(&[&steps::read(text).title]);
+        let title = Key::of(&[&steps::title(text)]);
         if mentions.shown.iter().any(|later| later.title == title && later.file == file) {
             return Ok(());
         }

@@ -67,7 +67,8 @@ pub struct Report {
     pub results: Vec<Outcome>,
     /// Files that git ignores, and that no chat claims.
     pub unplaced: usize,
-    pub cycles: Vec<Error>,
+    /// Dependencies that form a cycle, or name nothing.
+    pub warnings: Vec<Error>,
     pub problems: Vec<Error>,
 }
 
@@ -87,6 +88,7 @@ struct Syncer<'a> {
     /// The plans that this run has dealt with.
     done: HashSet<String>,
     unplaced: usize,
+    warnings: Vec<Error>,
 }
 
 /// The caller holds the workspace's lock.
@@ -105,6 +107,7 @@ pub fn sync(workspace: &Workspace<'_>, candidates: &[Candidate], mut options: Op
         notes: settings.notes.then(|| notes::Hashes::load(workspace)).transpose()?,
         done: HashSet::default(),
         unplaced: 0,
+        warnings: Vec::new(),
     };
     let mut report = Report::default();
     for candidate in candidates {
@@ -118,9 +121,10 @@ pub fn sync(workspace: &Workspace<'_>, candidates: &[Candidate], mut options: Op
                 || outcome.error.is_some()
         }));
     }
-    (report.problems, report.unplaced) = (syncer.archive.problems, syncer.unplaced);
+    (report.problems, report.unplaced, report.warnings) =
+        (syncer.archive.problems, syncer.unplaced, syncer.warnings);
     if let Some(board) = &mut syncer.board {
-        report.cycles = board.cycle_warnings();
+        report.warnings.extend(board.cycle_warnings());
         report.problems.append(&mut board.problems);
     }
     if !options.dry_run {
@@ -283,6 +287,18 @@ impl Syncer<'_> {
             let cause =
                 format!("has more than the limit of {} steps, so they are not made tasks", steps::MAX_STEPS);
             return Err(Error::new(cause).hint("split the plan"));
+        }
+        for step in reading.steps.iter().filter(|step| !step.unknown_dependencies.is_empty()) {
+            let cause = format!(
+                "the to-do on line {} depends on {:?}, which the plan lacks",
+                step.line,
+                step.unknown_dependencies.join(", ")
+            );
+            self.warnings.push(
+                Error::new(cause)
+                    .at(&candidate.name)
+                    .hint("correct its `dependencies`; the task does not wait for that"),
+            );
         }
         let machine = self.workspace.machine;
         let plan_file = match Path::new(&candidate.name).strip_prefix(&machine.home) {

@@ -5,6 +5,7 @@ use crate::cli::project::Project;
 use crate::cli::{Ui, table};
 use crate::error::Result;
 use crate::git::SharedRepo;
+use crate::parallel;
 use crate::plan::archive::Archive;
 use crate::plan::steps;
 use crate::plan::tasks::{Board, Status, journal};
@@ -37,32 +38,35 @@ struct Plan<'a> {
     author: String,
     updated: Timestamp,
     versions: usize,
-    steps: usize,
+    /// Only JSON shows it, and it is most of the work.
+    steps: Option<usize>,
     tasks: usize,
     tasks_done: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     text: Option<String>,
 }
 
-fn describe<'a>(archive: &Archive<'_>, board: &Board, name: &'a str) -> Result<Option<Plan<'a>>> {
+fn describe<'a>(
+    archive: &Archive<'_>,
+    board: &Board,
+    name: &'a str,
+    counts_steps: bool,
+) -> Result<Option<Plan<'a>>> {
     let mut versions = archive.versions(name)?;
     let tasks =
         || board.tasks().iter().filter(|task| task.definition.plan == name && !task.definition.removed);
-    Ok(versions.pop().map(|newest| {
-        let reading = steps::read(&newest.text);
-        Plan {
-            name,
-            title: reading.title,
-            file: archive.folder.relative(&newest.file.name),
-            source: newest.about.source,
-            author: newest.about.author,
-            updated: newest.about.time,
-            versions: versions.len() + 1,
-            steps: reading.steps.len(),
-            tasks: tasks().count(),
-            tasks_done: tasks().filter(|task| task.status == Status::Done).count(),
-            text: Some(newest.text),
-        }
+    Ok(versions.pop().map(|newest| Plan {
+        name,
+        title: steps::title(&newest.text),
+        file: archive.folder.relative(&newest.file.name),
+        source: newest.about.source,
+        author: newest.about.author,
+        updated: newest.about.time,
+        versions: versions.len() + 1,
+        steps: counts_steps.then(|| steps::read(&newest.text).steps.len()),
+        tasks: tasks().count(),
+        tasks_done: tasks().filter(|task| task.status == Status::Done).count(),
+        text: Some(newest.text),
     }))
 }
 
@@ -70,7 +74,9 @@ pub fn list(args: &ListArgs, project: &Project<'_>, ui: &Ui) -> Result<()> {
     let repo = SharedRepo::new(&project.repo);
     let (archive, board) = (Archive::open(&repo, None)?, journal::read(&repo)?);
     archive.problems.iter().for_each(|problem| ui.warning(problem));
-    let described = archive.plans.keys().filter_map(|name| ui.or_report(describe(&archive, &board, name))?);
+    let names: Vec<&String> = archive.plans.keys().collect();
+    let described = parallel::map(&names, parallel::SLOW, |name| describe(&archive, &board, name, args.json));
+    let described = described.into_iter().filter_map(|plan| ui.or_report(plan)?);
     let mut plans: Vec<Plan<'_>> = described.map(|plan| Plan { text: None, ..plan }).collect();
     plans.sort_by_key(|plan| std::cmp::Reverse(plan.updated));
     if args.json {
@@ -91,7 +97,7 @@ pub fn list(args: &ListArgs, project: &Project<'_>, ui: &Ui) -> Result<()> {
 pub fn show(args: &ShowArgs, project: &Project<'_>, ui: &Ui) -> Result<()> {
     let repo = SharedRepo::new(&project.repo);
     let archive = Archive::open(&repo, None)?;
-    let plan = describe(&archive, &journal::read(&repo)?, archive.find(&args.name)?)?;
+    let plan = describe(&archive, &journal::read(&repo)?, archive.find(&args.name)?, args.json)?;
     match args.json {
         true => ui.json(&plan),
         false => ui.line(plan.and_then(|plan| plan.text).unwrap_or_default().trim_end()),

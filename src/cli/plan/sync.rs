@@ -159,7 +159,7 @@ fn perform(
     let (results, unplaced) = (report.results, unplaced + report.unplaced);
     let errors = results.iter().filter_map(|outcome| outcome.error.as_ref());
     errors.chain(&problems).chain(&report.problems).for_each(|error| ui.error(error));
-    report.cycles.iter().for_each(|cycle| ui.warning(cycle));
+    report.warnings.iter().for_each(|warning| ui.warning(warning));
     if !options.dry_run {
         failures::clear(&project.repo, failures::PLANS)?;
     }
@@ -190,7 +190,11 @@ fn perform(
         message: say(format!("{plans} plans"), format!("{tasks} tasks")),
         sentence: say(count(plans, "plan"), count(tasks, "task")),
         results,
-        warnings: [report.cycles, problems, report.problems].iter().flatten().map(Error::to_string).collect(),
+        warnings: [report.warnings, problems, report.problems]
+            .iter()
+            .flatten()
+            .map(Error::to_string)
+            .collect(),
     })
 }
 

@@ -37,19 +37,7 @@ impl<'a> Chapters<'a> {
             .iter()
             .enumerate()
             .for_each(|(index, block)| blocks.entry(block.section).or_default().push(index));
-        let is_lone = |first: &usize| {
-            headings[*first].label.is_none()
-                || !(first + 1..sections.len())
-                    .any(|other| sections[other].level == 1 && headings[other].label.is_some())
-        };
-        let title = sections.iter().position(|section| section.level == 1).filter(is_lone);
-        let is_outermost = |first: &usize| {
-            sections.len() > 1
-                && children[&None] == [*first]
-                && words::length(&headings[*first].title) > 2
-                && headings[*first].label.is_none()
-        };
-        let title = title.or(Some(0).filter(is_outermost));
+        let title = outline.title();
         let roles = headings.iter().map(|parts| words::role(&parts.title)).collect();
         let captions = outline.blocks.iter().map(caption).collect();
         let title_columns = outline.blocks.iter().map(title_column).collect();

@@ -15,6 +15,8 @@ mod to_dos;
 mod vocabulary;
 mod words;
 
+use serde_json::Value;
+
 use super::tasks::Status;
 use crate::words::first_chars;
 use candidates::Pick;
@@ -41,6 +43,8 @@ pub struct Step {
     pub id: String,
     /// Places among the plan's steps.
     pub depends_on: Vec<usize>,
+    /// The ids among its `dependencies` that no step has.
+    pub unknown_dependencies: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -55,26 +59,31 @@ pub struct Reading {
 pub fn read(text: &str) -> Reading {
     let (fields, body_start) = to_dos::front_matter(text);
     let outline = Outline::of(text, body_start);
-    let chapters = Chapters::new(&outline);
-
-    let heading = |index: usize| outline.sections[index].heading.text.clone();
-    let named = || ["name", "title"].iter().find_map(|key| Some(fields[key].as_str()?.to_owned()));
-    let opening = || {
-        (0..outline.sections.len().min(1))
-            .find(|&first| chapters.headings[first].label.is_none() && words::length(&heading(first)) > 2)
-    };
-    let title =
-        chapters.title.map(heading).or_else(named).or_else(|| opening().map(heading)).unwrap_or_default();
     let mut steps = to_dos::steps(&fields, &text[..body_start]);
     let has_broken_to_dos = steps.is_empty() && to_dos::are_broken(&fields);
     if steps.is_empty() && !has_broken_to_dos {
-        steps = written_steps(text, &outline, &chapters);
+        steps = written_steps(text, &outline);
     }
     for step in &mut steps {
         step.title = shortened(&step.title, MAX_TITLE_CHARS);
         step.description = shortened(&step.description, MAX_DESCRIPTION_CHARS);
     }
-    Reading { title: shortened(&title.replace('\n', " "), MAX_TITLE_CHARS), steps, has_broken_to_dos }
+    Reading { title: title_in(&fields, &outline), steps, has_broken_to_dos }
+}
+
+/// The title that [`read`] gives, at a fraction of the cost.
+pub fn title(text: &str) -> String {
+    let (fields, body_start) = to_dos::front_matter(text);
+    title_in(&fields, &Outline::of(text, body_start))
+}
+
+fn title_in(fields: &Value, outline: &Outline) -> String {
+    let heading = |index: usize| Some(&*outline.sections.get(index)?.heading.text);
+    let named = || ["name", "title"].iter().find_map(|key| fields[key].as_str());
+    let opening =
+        || heading(0).filter(|first| label::parts(first).label.is_none() && words::length(first) > 2);
+    let title = outline.title().and_then(heading).or_else(named).or_else(opening).unwrap_or_default();
+    shortened(&title.replace('\n', " "), MAX_TITLE_CHARS)
 }
 
 /// Whether a title, such as "Implementation Plan", could be any plan's.
@@ -94,7 +103,8 @@ fn shortened(text: &str, limit: usize) -> String {
     if start.len() < text.len() { format!("{start}…") } else { text.to_owned() }
 }
 
-fn written_steps(text: &str, outline: &Outline, chapters: &Chapters<'_>) -> Vec<Step> {
+fn written_steps(text: &str, outline: &Outline) -> Vec<Step> {
+    let chapters = &Chapters::new(outline);
     let line_ends: Vec<usize> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
     let (mut steps, mut names, mut wordings) = (Vec::new(), Vec::new(), Vec::new());
     for pick in evidence::choose(chapters, text) {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use super::label::{self, Parts};
-use super::words::Unit;
+use super::words::{self, Unit};
 use crate::words::first_chars;
 
 /// A heading, a list item or a table row.
@@ -138,6 +138,26 @@ impl Outline {
 
     fn section_at(&self, offset: usize) -> Option<usize> {
         self.sections.partition_point(|section| section.heading.start <= offset).checked_sub(1)
+    }
+
+    /// The heading of the whole plan: the first of level 1 unless it opens a series, or one that holds all others.
+    pub fn title(&self) -> Option<usize> {
+        let parts = |section: &Section| label::parts(&section.heading.text);
+        let is_numbered = |section: &Section| section.level == 1 && parts(section).label.is_some();
+        let opens_series = |first: usize| {
+            is_numbered(&self.sections[first]) && self.sections[first + 1..].iter().any(is_numbered)
+        };
+        let outermost = || {
+            let (first, others) = self.sections.split_first()?;
+            let Parts { label, title, .. } = parts(first);
+            let holds_all = !others.is_empty() && others.iter().all(|section| section.parent.is_some());
+            (holds_all && label.is_none() && words::length(&title) > 2).then_some(0)
+        };
+        self.sections
+            .iter()
+            .position(|section| section.level == 1)
+            .filter(|&first| !opens_series(first))
+            .or_else(outermost)
     }
 
     /// A section, then those around it.

@@ -63,7 +63,8 @@ pub fn steps(fields: &Value, front_matter: &str) -> Vec<Step> {
     let step = |((section, to_do), line): ((String, Value), usize)| {
         let content = text(&to_do["content"]);
         let (title, description) = content.split_once('\n').unwrap_or((&content, ""));
-        let place = |id: String| ids.iter().take(MAX_STEPS).position(|other| *other == id);
+        let place = |id: &String| ids.iter().take(MAX_STEPS).position(|other| other == id);
+        let needs: Vec<String> = list(&to_do["dependencies"]).iter().map(text).collect();
         Step {
             title: title.to_owned(),
             description: description.trim().to_owned(),
@@ -71,7 +72,8 @@ pub fn steps(fields: &Value, front_matter: &str) -> Vec<Step> {
             line,
             status: label::status_in(&text(&to_do["status"])).unwrap_or_default(),
             id: text(&to_do["id"]),
-            depends_on: list(&to_do["dependencies"]).iter().map(text).filter_map(place).collect(),
+            depends_on: needs.iter().filter_map(place).collect(),
+            unknown_dependencies: needs.iter().filter(|id| place(id).is_none()).cloned().collect(),
         }
     };
     to_dos.into_iter().map(step).collect()

@@ -101,6 +101,14 @@ fn a_cycle_is_reported() {
 }
 
 #[test]
+fn a_dependency_on_no_to_do_is_reported() {
+    let app = scratch();
+    app.write("p.md", "---\ntodos:\n  - id: sow\n    content: Sow\n    dependencies: [dgi]\n---\n");
+    app.ok("plan sync --plan-file p.md --import-tasks").says("line 4 depends on \"dgi\"");
+    app.ok("task ready").says("Sow");
+}
+
+#[test]
 fn the_reminder_follows_each_change_at_once() {
     let app = scratch();
     app.install();
