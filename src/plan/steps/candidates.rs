@@ -25,6 +25,8 @@ impl Pick {
 pub enum Form {
     NumberedHeadings,
     Headings,
+    /// Chapters without numbers, such as "Server" and "Login page", that together are the work.
+    Areas,
     Boxes,
     NumberedItems,
     Bullets,
@@ -107,37 +109,6 @@ impl Chapters<'_> {
             .into_values()
             .chain(mixed)
             .map(|series| self.once_each(series).into_iter().map(Pick::Heading).collect())
-    }
-
-    /// The headings right below a section, and those one level further.
-    fn plain_headings(&self, scope: Option<usize>) -> impl Iterator<Item = Vec<Pick>> {
-        let is_in_work = scope
-            .is_some_and(|scope| self.roles[scope] <= Role::Work && self.outline.sections[scope].level > 1);
-        let is_step = move |&index: &usize| {
-            let title = &self.headings[index].title;
-            Some(index) != self.title
-                && (self.roles[index] == Role::Unknown
-                    || words::is_order(title)
-                    || self.roles[index] == Role::Work && words::is_named_change(title)
-                    || self.roles[index] != Role::Background && words::names_file(title)
-                    || is_in_work && (words::is_topic(title) || words::names_tests(title)))
-                && !words::is_aside(title)
-        };
-        let chapters = self.children(scope).filter(|&index| self.roles[index] <= Role::Files);
-        let further: Vec<usize> = chapters.flat_map(|index| self.children(Some(index))).collect();
-        [self.children(scope).collect(), further].into_iter().map(move |headings: Vec<usize>| {
-            // Among steps, a heading such as Tests or Templates is one too.
-            let between = super::from_first_to_last(&headings, is_step).iter();
-            let is_among = |&index: &usize| {
-                let title = &self.headings[index].title;
-                (words::length(title) == 1 && words::may_be_work(title))
-                    || (is_in_work && self.roles[index] != Role::Checks && !words::is_aside(title))
-            };
-            between
-                .filter(|index| is_step(index) || is_among(index))
-                .map(|&index| Pick::Heading(index))
-                .collect()
-        })
     }
 
     /// The entries of `blocks`, by their form.

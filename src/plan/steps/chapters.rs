@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::label::{self, Label, Parts};
-use super::outline::{Block, Outline, Shape};
+use super::outline::{Block, Outline, Section, Shape};
 use super::words::{self, Role, Unit};
 
 pub struct Chapters<'a> {
@@ -25,8 +25,8 @@ pub struct Chapters<'a> {
 impl<'a> Chapters<'a> {
     pub fn new(outline: &'a Outline) -> Self {
         let sections = &outline.sections;
-        let headings: Vec<Parts> =
-            sections.iter().map(|section| label::parts(&section.heading.text)).collect();
+        let title = outline.title();
+        let headings: Vec<Parts> = sections.iter().map(|section| heading(section, title)).collect();
         let (mut children, mut blocks) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
         sections
             .iter()
@@ -37,7 +37,6 @@ impl<'a> Chapters<'a> {
             .iter()
             .enumerate()
             .for_each(|(index, block)| blocks.entry(block.section).or_default().push(index));
-        let title = outline.title();
         let roles = headings.iter().map(|parts| words::role(&parts.title)).collect();
         let captions = outline.blocks.iter().map(caption).collect();
         let title_columns = outline.blocks.iter().map(title_column).collect();
@@ -161,6 +160,7 @@ impl<'a> Chapters<'a> {
                 && !words::is_order(name)
                 && !name.contains([':', '`'])
                 && !words::names_file(title)
+                && !(index == bare[0] && self.follows_context(index) && words::may_be_work(title))
         };
         let closing = bare.iter().rev().take_while(|index| is_chapter(index)).count();
         let opens_with_chapters =
@@ -182,11 +182,16 @@ impl<'a> Chapters<'a> {
     fn is_document(&self, bare: &[usize]) -> bool {
         let title = |index: usize| &self.headings[index].title;
         let Some(&first) = bare.first() else { return false };
-        let mut ahead = self.children(self.outline.sections[first].parent).take_while(|&index| index < first);
         let (work, others): (Vec<usize>, Vec<usize>) =
             bare.iter().partition(|&&index| words::is_order(title(index)) || words::names_code(title(index)));
-        !ahead.any(|index| self.roles[index] == Role::Background)
-            && others.iter().filter(|&&index| self.explains(index)).count() > work.len()
+        !self.follows_context(first)
+            && others.iter().filter(|&&index| self.explains(index)).count() > work.len().max(bare.len() / 4)
+    }
+
+    fn follows_context(&self, section: usize) -> bool {
+        let mut ahead =
+            self.children(self.outline.sections[section].parent).take_while(|&index| index < section);
+        ahead.any(|index| self.roles[index] == Role::Background)
     }
 
     /// Whether it is a chapter of background or of design.
@@ -200,6 +205,16 @@ impl<'a> Chapters<'a> {
 
     pub fn is_in_step(&self, section: Option<usize>) -> bool {
         self.outline.upward(section).any(|index| self.is_numbered[index])
+    }
+
+    /// Whether it is a numbered heading that names a file or gives an order, so that even a `Step` in it is a detail.
+    pub fn is_in_one_change(&self, section: Option<usize>) -> bool {
+        section.is_some_and(|index| {
+            let title = &self.headings[index].title;
+            self.is_numbered[index]
+                && self.unit(index) == Some(Unit::Bare)
+                && (words::names_file(title) || words::is_order(title))
+        })
     }
 
     pub fn children(&self, section: Option<usize>) -> impl Iterator<Item = usize> + '_ {
@@ -216,6 +231,17 @@ impl<'a> Chapters<'a> {
             (nearest, _) => nearest,
         }
     }
+}
+
+/// At the top of a plan, "Section 2" says no more than "2." does. Further down, it is a part of a page.
+fn heading(section: &Section, title: Option<usize>) -> Parts {
+    let mut parts = label::parts(&section.heading.text);
+    if let Some(label) =
+        parts.label.as_mut().filter(|label| label.word == "section" && section.parent == title)
+    {
+        label.unit = Unit::Bare;
+    }
+    parts
 }
 
 /// What the line before a block says of it, such as `**Acceptance criteria:**`.

@@ -14,7 +14,11 @@ pub fn choose(chapters: &Chapters<'_>, text: &str) -> Vec<Pick> {
     let candidates = chapters.candidates();
     let runs: Vec<Run<'_>> = candidates.iter().map(|candidate| Run::new(chapters, candidate, text)).collect();
     let longest = longest_runs(&runs);
-    let weighed = runs.iter().filter(|run| !is_ruled_out(run)).map(|run| {
+    // Areas are the last resort, so their size and place do not count.
+    let areas = Candidate { members: chapters.areas(), form: Form::Areas };
+    let of_areas = by_form(&Run::new(chapters, &areas, text));
+    let is_detail = |run: &Run<'_>| of_areas > 0.0 && run.is_list_within(&areas);
+    let weighed = runs.iter().filter(|run| !is_ruled_out(run) && !is_detail(run)).map(|run| {
         let Candidate { members, form } = run.candidate;
         let steps = chapters.cut(run.candidate);
         let lengths =
@@ -24,10 +28,11 @@ pub fn choose(chapters: &Chapters<'_>, text: &str) -> Vec<Pick> {
             (3.1, lengths.sum::<usize>() as f32 / text.len() as f32),
             (-2.2, members.iter().all(is_in_longer).into()),
             (-1.5, (steps.len() == 1).into()),
+            (-1.2, chapters.is_uneven(&steps).into()),
         ]);
         (by_size + by_form(run) + by_place(run) + by_wording(run), steps)
     });
-    let best = weighed.rev().max_by(|a, b| a.0.total_cmp(&b.0));
+    let best = weighed.chain([(of_areas, areas.members.clone())]).rev().max_by(|a, b| a.0.total_cmp(&b.0));
     best.filter(|(weight, _)| *weight > 0.0)
         .map(|(_, steps)| chapters.with_unnumbered(steps))
         .unwrap_or_default()
@@ -53,6 +58,7 @@ fn is_ruled_out(run: &Run<'_>) -> bool {
     let is_path = |member: &Member<'_>| words::length(member.title) == 1 && words::names_code(member.title);
     let lists_files = || {
         run.mostly(|member| member.setting == Role::Files && member.caption != Role::Steps)
+            && !run.details_files()
             || (form != Form::Boxes
                 && run.members.iter().all(|member| is_path(member) && !member.is_in_table_of_steps))
     };
@@ -77,7 +83,7 @@ fn by_form(run: &Run<'_>) -> f32 {
             (-1.7, run.share(|member| member.is_promoted && member.depth > 1)),
             (1.2, called(Unit::Named)),
             (0.5, names_code()),
-            (-2.4, (run.changes(|member| member.word) > 0).into()),
+            (-2.4, run.mixes_two_series().into()),
             (-2.1, run.has_phases_in_a_chapter().into()),
         ]),
         Form::Headings => weigh([
@@ -88,6 +94,11 @@ fn by_form(run: &Run<'_>) -> f32 {
             (1.2, run.share(|member| words::is_order(member.title))),
             (-2.3, run.is_design().into()),
         ]),
+        Form::Areas => weigh([
+            (-2.4, ALWAYS),
+            (3.6, run.share(|member| member.opens_with_a_file)),
+            (0.6, run.chapters.has_checks().into()),
+        ]),
         Form::Boxes => {
             as_items(run)
                 + weigh([
@@ -97,11 +108,23 @@ fn by_form(run: &Run<'_>) -> f32 {
                 ])
         }
         Form::NumberedItems => {
-            as_plain_items(run) + weigh([(-0.9, ALWAYS), (-2.1, run.starts_over().into())])
+            as_plain_items(run)
+                + weigh([
+                    (-0.9, ALWAYS),
+                    (-2.1, run.starts_over().into()),
+                    (
+                        0.7,
+                        run.share(|member| member.role == Role::Steps && words::names_order(member.heading)),
+                    ),
+                ])
         }
         Form::Rows => {
             as_plain_items(run)
-                + weigh([(-3.0, ALWAYS), (3.0, run.share(|member| member.is_in_table_of_steps))])
+                + weigh([
+                    (-3.0, ALWAYS),
+                    (3.0, run.share(|member| member.is_in_table_of_steps)),
+                    (-2.5, run.share(Member::is_row_of_a_file)),
+                ])
         }
         Form::Bullets => {
             as_plain_items(run)
@@ -142,7 +165,10 @@ fn as_plain_items(run: &Run<'_>) -> f32 {
 fn by_place(run: &Run<'_>) -> f32 {
     let set_in = |role| run.share(|member| member.setting == role);
     let nested = |share: f32| if run.is_closing_list() { 0.0 } else { share };
-    let is_detail = |member: &Member<'_>| run.chapters.is_in_step(member.section) && !member.is_called_step();
+    let is_detail = |member: &Member<'_>| match member.is_called_step() {
+        true => run.chapters.is_in_one_change(member.section),
+        false => run.chapters.is_in_step(member.section),
+    };
     let depth = if run.candidate.form == Form::NumberedHeadings { 0.5 } else { 1.0 };
     weigh([
         (3.7, set_in(Role::Steps)),

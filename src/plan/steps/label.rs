@@ -6,6 +6,7 @@ use crate::plan::tasks::Status;
 const DONE_SIGNS: [char; 4] = ['✅', '✓', '✔', '☑'];
 const SEPARATORS: [char; 12] = [':', '：', '.', '．', ')', '）', '、', '·', '→', '—', '–', '-'];
 const HAN_DIGITS: &str = "一二三四五六七八九十";
+const NUMERONYMS: [&str; 8] = ["a11y", "b2b", "e2e", "i18n", "k8s", "l10n", "o11y", "p2p"];
 const CIRCLED: &str = "①②③④⑤⑥⑦⑧⑨⑩";
 
 #[derive(Clone, Debug)]
@@ -121,8 +122,9 @@ fn is_pictograph(c: char) -> bool {
 
 /// Reads `1.`, `A)`, `Step 1.2:`, `Phase B —`, `T3`, `第1步` or `1단계`, and returns what follows.
 fn label(text: &str) -> Option<(Label, &str)> {
-    // A version.
-    if text.strip_prefix('v').is_some_and(|rest| rest.starts_with(char::is_numeric)) {
+    let is_version = text.strip_prefix('v').is_some_and(|rest| rest.starts_with(char::is_numeric));
+    let opening = text.split(|c: char| !c.is_ascii_alphanumeric()).next().unwrap_or_default();
+    if is_version || NUMERONYMS.iter().any(|word| word.eq_ignore_ascii_case(opening)) {
         return None;
     }
     let word_end = text.find(|c: char| !c.is_alphabetic() || HAN_DIGITS.contains(c)).unwrap_or(text.len());
@@ -214,6 +216,11 @@ pub fn number(text: &str) -> Option<(String, &str)> {
         && (next.starts_with(|c: char| c.is_ascii_digit()) || next[run(next)..].starts_with(SEPARATORS))
     {
         end = text.len() - next.len() + run(next);
+    }
+    // As in `2б`.
+    let is_digit_last = text[..end].ends_with(|c: char| c.is_ascii_digit());
+    if let Some(letter) = text[end..].chars().next().filter(|c| is_digit_last && ('а'..='д').contains(c)) {
+        end += letter.len_utf8();
     }
     let rest = &text[end..];
     (!rest.starts_with(|c: char| c.is_alphabetic() && !words::is_dense(c)))

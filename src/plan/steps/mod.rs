@@ -6,12 +6,14 @@
 mod candidates;
 mod chapters;
 mod evidence;
+mod items;
 mod label;
 mod needs;
 mod outline;
 mod run;
 mod series;
 mod to_dos;
+mod unnumbered;
 mod vocabulary;
 mod words;
 

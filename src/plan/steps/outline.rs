@@ -82,20 +82,28 @@ impl Outline {
         outline
     }
 
-    /// Paragraphs that open in bold stand for headings where a plan has no others, or none with numbers.
-    /// Returns the rest.
+    /// Paragraphs that open in bold stand for headings where a plan has no others, or none with numbers,
+    /// and so does a bold `Step 1` in a chapter without a number. Returns the rest.
     fn promote(&mut self, paragraphs: Vec<Entry>) -> Vec<Entry> {
         let mut others = Vec::new();
         let is_numbered = |text: &str| label::parts(text).label.is_some();
         let is_flat = self.sections.iter().all(|section| section.level == 1);
         let has_numbers = self.sections.iter().skip(1).any(|section| is_numbered(&section.heading.text));
+        let is_in_plain_chapter = |entry: &Entry| {
+            let section = self.section_at(entry.start).map(|index| &self.sections[index]);
+            section.is_some_and(|section| section.level == 2 && !is_numbered(&section.heading.text))
+        };
+        let mut promoted = Vec::new();
         for mut heading in paragraphs {
             let line = heading.text.lines().next().unwrap_or_default().to_owned();
             let (bold, rest) = line.split_at(heading.bold.min(line.len()));
-            let level = match label::parts(bold) {
-                _ if has_numbers => None,
-                Parts { label: Some(label), .. } if label.unit == Unit::Group => Some(7),
-                Parts { label: Some(_), .. } => Some(8),
+            let unit = label::parts(bold).label.map(|label| label.unit);
+            let level = match unit {
+                _ if has_numbers && !(unit.is_some_and(Unit::is_step) && is_in_plain_chapter(&heading)) => {
+                    None
+                }
+                Some(Unit::Group) => Some(7),
+                Some(_) => Some(8),
                 _ if is_flat && rest.trim_matches(':').is_empty() => Some(2),
                 _ => None,
             };
@@ -104,8 +112,9 @@ impl Outline {
                 continue;
             };
             heading.text = if label::is_bare(bold) { line.clone() } else { bold.to_owned() };
-            self.sections.push(Section { heading, level, parent: None });
+            promoted.push(Section { heading, level, parent: None });
         }
+        self.sections.extend(promoted);
         self.sections.sort_by_key(|section| section.heading.start);
         others
     }

@@ -35,9 +35,12 @@ pub struct Member<'a> {
     /// `("2.", 3)` for 2.3.
     pub number: Option<(&'a str, u64)>,
     pub is_in_table_of_steps: bool,
+    is_in_table_of_files: bool,
     /// Its list goes on from a sentence, as one of reasons or of what a function does.
     pub ends_a_sentence: bool,
     pub gives_orders: bool,
+    pub opens_with_a_file: bool,
+    pub has_details: bool,
 }
 
 impl<'a> Member<'a> {
@@ -64,8 +67,11 @@ impl<'a> Member<'a> {
             word: "",
             number: None,
             is_in_table_of_steps: false,
+            is_in_table_of_files: false,
             ends_a_sentence: false,
             gives_orders: false,
+            opens_with_a_file: false,
+            has_details: !text[entry.body.clone()].trim().is_empty(),
         };
         match pick {
             Pick::Heading(index) => {
@@ -88,6 +94,8 @@ impl<'a> Member<'a> {
                     member.number = Some(("", first + place as u64));
                 } else if let Some(column) = chapters.title_columns[index] {
                     member.title = entry.cells.get(column).map_or("", String::as_str);
+                    member.is_in_table_of_files =
+                        block.entries[0].cells.first().is_some_and(|head| words::role(head) == Role::Files);
                     member.is_in_table_of_steps =
                         block.entries[0].cells.iter().take(2).any(|head| words::unit(head).is_step());
                 }
@@ -97,9 +105,16 @@ impl<'a> Member<'a> {
             text[entry.body.clone()].lines().filter(|line| !line.trim().is_empty()).take(OPENING_LINES);
         let after_bold = entry.text.get(entry.bold..).unwrap_or_default();
         let mut lines = [member.title, after_bold].into_iter().chain(opening);
+        member.opens_with_a_file = lines.clone().any(words::names_path);
         member.gives_orders =
             lines.any(|line| words::is_order(line.trim_start_matches([' ', '-', ':', '：', '—', '–', '→'])));
         member
+    }
+
+    /// Unless its chapter says that it holds the work, a table of files only sums the work up.
+    pub fn is_row_of_a_file(&self) -> bool {
+        self.is_in_table_of_files && self.setting > Role::Work
+            || words::names_order(self.heading) && words::names_code(self.title)
     }
 
     pub fn is_called_step(&self) -> bool {
@@ -138,7 +153,7 @@ impl<'a> Run<'a> {
     }
 
     pub fn share(&self, test: impl Fn(&Member<'a>) -> bool) -> f32 {
-        self.members.iter().filter(|member| test(member)).count() as f32 / self.members.len() as f32
+        self.members.iter().filter(|member| test(member)).count() as f32 / self.members.len().max(1) as f32
     }
 
     pub fn mostly(&self, test: impl Fn(&Member<'a>) -> bool) -> bool {
@@ -168,6 +183,12 @@ impl<'a> Run<'a> {
         self.candidate.form == Form::Bullets && self.changes(|member| member.chapter) > 0
     }
 
+    /// "Fix 1", "Fix 2" and "Cleanup 3" side by side are one series.
+    pub fn mixes_two_series(&self) -> bool {
+        self.changes(|member| member.word) > 0
+            && (self.starts_over() || self.changes(|member| member.section) > 0)
+    }
+
     pub fn starts_over(&self) -> bool {
         let mut numbers = self.members.windows(2).filter_map(|pair| pair[0].number.zip(pair[1].number));
         numbers.any(|(before, after)| before.0 == after.0 && after.1 <= before.1)
@@ -179,6 +200,20 @@ impl<'a> Run<'a> {
             && !self.starts_over()
             && self.changes(|member| member.number.map(|(shared, _)| shared)) == 0
             && self.changes(|member| (member.section, member.block)) > 0
+    }
+
+    /// Files that are numbered, and some of them gone into, are the order of the work.
+    pub fn details_files(&self) -> bool {
+        self.candidate.form == Form::NumberedItems && self.share(|member| member.has_details) > 0.3
+    }
+
+    /// Whether it is a plain list right below some of these headings.
+    pub fn is_list_within(&self, headings: &Candidate) -> bool {
+        let is_below = |section: usize| headings.members.binary_search(&Pick::Heading(section)).is_ok();
+        matches!(self.candidate.form, Form::NumberedItems | Form::Bullets | Form::Rows)
+            && self.mostly(|member| {
+                member.role.min(member.caption) != Role::Steps && member.section.is_some_and(is_below)
+            })
     }
 
     pub fn is_closing_list(&self) -> bool {
@@ -219,6 +254,7 @@ impl<'a> Run<'a> {
         match self.candidate.form {
             Form::NumberedHeadings => self.mostly(|member| {
                 member.role == Role::Work
+                    || words::names_specification(member.heading) && self.members.len() > 2
                     || member.is_called_step()
                     || words::is_order(member.title)
                     || words::names_code(member.title)

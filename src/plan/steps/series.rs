@@ -14,8 +14,12 @@ const MAX_HEADINGS_BETWEEN: usize = 20;
 impl Chapters<'_> {
     /// A numbered heading stands for itself, or for the steps that it holds.
     pub fn cut(&self, candidate: &Candidate) -> Vec<Pick> {
-        if candidate.form != Form::NumberedHeadings {
-            return candidate.members.clone();
+        match candidate.form {
+            Form::NumberedHeadings => {}
+            Form::Boxes | Form::NumberedItems | Form::Bullets => {
+                return self.without_phases(self.with_later_items(candidate.members.clone()));
+            }
+            _ => return candidate.members.clone(),
         }
         let picks = self.opened(self.carried_on(candidate.headings().collect()));
         let is_of_boxes = |pick: &Pick| {
@@ -35,6 +39,12 @@ impl Chapters<'_> {
             if boxes.is_empty() { vec![pick] } else { boxes }
         });
         opened.collect()
+    }
+
+    /// Whether some phases were cut into their steps, and others not.
+    pub fn is_uneven(&self, steps: &[Pick]) -> bool {
+        let units = || steps.iter().filter_map(|pick| self.unit(pick.heading()?));
+        units().any(|unit| unit == Unit::Group) && units().any(|unit| unit == Unit::Step)
     }
 
     /// Numbers that go on under a later chapter, such as Tests, are still the series'.

@@ -33,6 +33,7 @@ pub const BACKGROUND: &str = "\
     fehlerbild|verhalten|comportement|comportamento|comportamiento|parcours|flujo|fluxo|\
     what this demonstrates|what this enables|what it does|test design|target state|terminology|caveat|\
     insight|consequence|vision|compatibility|diagram|technology stack|dependency graph|bottom line|\
+    wireframe|mockup|key paths|definitions.|upstream|\
     what exists|considerações|problème|symptôme|état actuel|contrainte|dépendances|dependencias|perguntas|\
     причин|анализ|текущ|допущен|контекст|цел|проблем|обзор|риск|решения.|вопрос|требован|ограничен|почему|\
     правила|поведение|диагноз|зависимости|примечан|откат|ожидаем|ситуация|\
@@ -45,24 +46,47 @@ pub const BACKGROUND: &str = "\
 pub const DESIGN: &str = "\
     architec|architekt|arquitect|arquitet|page structure|sections.|layout.|архитектур|アーキテクチャ|架构|\
     架構|아키텍처";
+/// Chapters that say what is to be built.
+pub const SPECIFICATION: &str = "\
+    design.|behavio|requirements|specification|entwurf|verhalten|anforderungen|diseño|comportam|requisitos|\
+    conception|comportement|дизайн|поведение|требования|設計|设计|仕様|要件|需求|설계|요구";
+/// What is there before the work starts.
+pub const AS_IT_IS: &str = "\
+    current|existing|reuse|aktuell|bestehend|actual|atual|existente|actuel|текущ|существ|既存|現状|现有|\
+    现状|当前|复用|기존|현재";
+/// Sides of a whole design.
+pub const ASPECTS: &str = "\
+    error handling|structure.|status.|rollout|performance|security|concurrency|fehlerbehandlung|struktur|\
+    manejo de errores|estructura|estrutura|tratamento de erro|gestion des erreurs|обработка ошибок|\
+    структура|エラーハンドリング|エラー処理|構成|错误处理|结构|에러 처리|구조";
+/// Before "changes" or "steps", these mean the plan's own, and all of them.
+pub const OVERALL: &str = "\
+    key.|implementation|proposed|code.|required|planned|main.|core.|specific|detail|concrete|exact|summary|\
+    file.|files.|needed|recommended|minimal|make.|made.|what.|plan.|list.|set.|technical|\
+    suggested|remaining|deliver|develop|rollout|action|high level|complete|outstanding|ordered|next.|deploy|\
+    setup|tdd.|dependency";
+pub const SUMMARY: &str = "overview|summary|übersicht|zusammenfassung|resumen|resumo|résumé|概要";
+/// Chapters that may as well be steps.
+pub const OFTEN_WORK: &str = "\
+    tests.|template|validation|dependencies|examples|dependencias|dépendances|зависимости|依赖|依存|의존성";
 /// Work that the plan leaves alone.
 pub const NOT_WORK: &str = "\
-    not chang|not to change|not to do|not to touch|not touch|out of this|not included|excluded|not modif|\
+    not chang|not to.|not touch|out of this|not included|excluded|not modif|\
     not doing|won t change|won t do|no change|no code change|unchanged|untouched|what stays|stays the same|\
     out of scope|not in scope|non goal|nicht geändert|keine änderung|unverändert|nicht im scope|sin cambios|\
     no cambia|no se toca|fuera de alcance|sem alteraç|não muda|fora de escopo|fora do escopo|inchangé|\
-    ne change pas|hors périmètre|won t fix|wontfix|left as they|will not|left as it|not to publish|\
-    not to commit|not create|not to create|not do.|leave alone|left alone|left as is|stays as is|\
+    ne change pas|hors périmètre|won t fix|wontfix|left as they|will not|left as it|\
+    not create|not do.|leave alone|left alone|left as is|stays as is|\
     not implement|no implement|não implement|not in this|no additional|\
     must not have|nicht anfassen|nicht gemacht|no tocar|não há|não alterar|pas fait|ne pas toucher|\
     не меня|не трога|вне скоуп|не входит|без изменений|\
     スコープ外|范围外|非目标|変更しない|変更不要|変更なし|対象外|やらない|不改动|不修改|不变|不做|无需修改|\
-    不在本次|不包含|不涉及|不在本轮|本次不|見送り|先送り|\
+    不在本|不包含|不涉及|本次不|見送り|先送り|\
     범위 외|범위 밖|변경하지 않|변경 없|수정하지 않|적용하지 않";
 /// Anywhere in a title that gives no order, these take back the work that it names.
 pub const NEEDLESS: &str = "\
     no extra changes|no action needed|no action required|kein handlungsbedarf|対応不要|変更不要|无需修改|\
-    无需改动|不采用|변경 불필요";
+    无需改动|不采用|변경 불필요|tidak perlu";
 /// So do these, as a whole remark in brackets.
 pub const SET_ASIDE: &str = "no action|no change|no changes|unchanged|future|later|deferred|out of scope";
 /// What the unnumbered steps around a series open with.
@@ -73,11 +97,14 @@ pub const FRAMES: &str = "\
 /// Chapters that are often numbered along with the steps.
 pub const ASIDES: &str = "\
     key files|critical files|files summary|file summary|files to|files changed|affected files|how to run|\
-    how to verify|how to test|how it works|risks.|open questions|known |side effects|acceptance|\
+    how to verify|how to test|how it works|risks.|open questions|known issue|\
+    known limit|known risk|known gap|known trade|side effects|acceptance|\
     success criteria|usage example|example usage|flow summary|summary diagram|route summary|\
-    scope boundaries|future.|what this enables|current state|current behavio|what exists|situación actual|\
-    design notes|implementation notes|key points|expected result|expected outcome|\
-    что уже есть|\
+    scope boundaries|future work|future improv|future enhanc|future consider|future exten|future phase|\
+    future idea|future direction|what this enables|current state|current behavio|what exists|\
+    situación actual|design notes|design decision|key decision|key design|\
+    implementation notes|key points|expected result|expected outcome|\
+    что уже есть|关键设计|设计决策|关键决策|設計判断|\
     関連ファイル|対象ファイル|検証方法|確認方法|注意点|关键文件|涉及文件|文件清单|运行方式|验证方式|\
     验证方法|验证范围|注意事项|总览|补充说明|現状.|现状.|设计要点|技术要点|注意事項|期待される|参照.|\
     预期效果|\
@@ -92,7 +119,8 @@ pub const STEPS: &str = "\
     umsetzungsreihenfolge|umsetzungsschritt|arbeitsschritt|vorgehen|paso|passo|passi|tarea|tarefa|étape|\
     etapa|tâche|fases|orden.|ordem|ordre|stappen|kroki|zadania|adım|các bước|langkah|backlog|increments|\
     schedule.|fahrplan|arbeitspaket|zeitplan|cronograma|harmonogram|découpage|slices|phased|stages.|\
-    phase order|\
+    chunks|commits.|切片|phase order|implementation priorit|development priorit|\
+    实施优先|开发优先|개발 우선|구현 우선|\
     шаг|задач|этап|порядок|крок|график|цикл|\
     手順|ステップ|タスク|作業|順序|実装順|マイルストーン|進捗|步骤|步驟|任务|任務|顺序|待办|里程碑|路线图|\
     路線圖|ロードマップ|排期|スケジュール|フェーズ.|阶段拆|進め方|\
@@ -109,7 +137,7 @@ pub const WORK: &str = "\
     rozwiązanie|wdrożeni|perubahan|thay đổi|değişiklik|uygulama|cambio|soluci|soluç|mudança|alteraç|modific|\
     wijziging|zmiany|triển khai|to build|to author|corrective|engineering.|remed|i will.|i ll|we ll|will do|\
     interventi|arreglo|maßnahme|zu tun|à faire|roteiro|what needs to|needs to happen|recommended action|\
-    o que fazer|que hacer|qué hacer|correction|\
+    o que fazer|que hacer|qué hacer|correction|acciones recomend|ações recomend|yang perlu|\
     подход|правки|что дела|что будет сдел|зміни|реалізац|изменен|реализац|план|решение|ход работ|что нужно|\
     что меня|\
     スコープ|范围|アプローチ|改修|改造|调整|変更|実装|修正|計画|対応|成果物|解決|方針|实现|實作|實現|实施|\

@@ -64,6 +64,9 @@ pub fn length(text: &str) -> usize {
 pub fn role(heading: &str) -> Role {
     let opening = heading.split([':', '：', '(', '（', '—', '–', '`']).next().unwrap_or_default();
     let opening = opening.split(" - ").next().unwrap_or_default();
+    if length(opening) == 1 && names_file(opening) {
+        return Role::Unknown;
+    }
     if length(opening) > 6 {
         return Role::Unknown;
     }
@@ -73,17 +76,20 @@ pub fn role(heading: &str) -> Role {
     // A heading in a language that we do not know is often glossed in English.
     let gloss =
         heading.split_once(['(', '（']).and_then(|(_, rest)| rest.split(['(', '（', ')', '）']).next());
-    let gloss = gloss.filter(|gloss| length(gloss) <= 2 && !gloss.contains(char::is_numeric));
+    let gloss =
+        gloss.filter(|gloss| length(gloss) <= 2 && !gloss.contains(|c: char| c.is_numeric() || c == '-'));
     let spaced = spaced(opening);
     let is = |list| has(&spaced, list);
     match () {
         () if is(NOT_WORK) => Role::Background,
+        () if spaced.starts_with(" how ") && !is(CHECKS) && !is(WORK) => Role::Background,
         () if is(LATER) => Role::Later,
         () if first_topic.is_some_and(|topic| role(topic) == Role::Steps) => Role::Steps,
         () if opening.rsplit_once(" / ").is_some_and(|(_, other)| names_plan(other)) => Role::Work,
         () if is(CHECKS) => Role::Checks,
+        () if is(STEPS) && !is(ABOUT_STEPS) && names_steps_of_something(opening) => Role::Work,
         () if is(STEPS) && !is(ABOUT_STEPS) => Role::Steps,
-        () if is(WORK) && is("overview|summary|概要") && !is(FILES) => Role::Work,
+        () if is(WORK) && is(SUMMARY) && !is(FILES) => Role::Work,
         () if is("by file|per file") => Role::Work,
         () if is(BACKGROUND) && !is("required|resource changes") => Role::Background,
         () if is(FILES) => Role::Files,
@@ -138,6 +144,7 @@ pub fn is_aside(title: &str) -> bool {
             && (has(&spaced(title), NEEDLESS)
                 || says(NOT_WORK, 5)
                 || says(FILES, 1)
+                || says("future.", 1)
                 || says(ASIDES, 3) && !name.contains('`'))
 }
 
@@ -157,12 +164,15 @@ pub fn names_no_work(heading: &str) -> bool {
 
 /// Chapters that are mostly something else, and between steps are steps.
 pub fn may_be_work(title: &str) -> bool {
-    has(&spaced(title), "tests.|template|validation|dependencies|examples")
+    has(&spaced(title), OFTEN_WORK)
 }
 
 /// A heading this long is about some part of the work, even if a word in it names a chapter elsewhere.
 pub fn is_topic(title: &str) -> bool {
-    length(without_remark(title)) > 2 && role(title) == Role::Background && !names_no_work(title)
+    length(without_remark(title)) > 2
+        && role(title) == Role::Background
+        && !names_no_work(title)
+        && !is_about_the_past(title)
 }
 
 /// Where "Tests" may be the step that writes them, this is only the list of checks.
@@ -181,11 +191,27 @@ pub fn names_file(text: &str) -> bool {
     let is_file = |word: &str| {
         word.rsplit_once('.').is_some_and(|(stem, ending)| {
             stem.len() > 1
-                && (1..=6).contains(&ending.len())
+                && ((1..=6).contains(&ending.len()) || ending == "example")
                 && ending.bytes().all(|byte| byte.is_ascii_lowercase())
         })
     };
     text.split(|c: char| c.is_whitespace() || "`()（）,:：".contains(c)).any(is_file)
+}
+
+/// Whether it names a file or a folder.
+pub fn names_path(text: &str) -> bool {
+    names_file(text) || text.split('`').skip(1).step_by(2).any(|code| code.ends_with('/'))
+}
+
+/// Such a chapter says what is to be built, and where no other does, it holds the work.
+pub fn names_specification(heading: &str) -> bool {
+    length(without_remark(heading)) <= 2
+        && has(&spaced(heading), SPECIFICATION)
+        && !is_about_the_past(heading)
+}
+
+fn is_about_the_past(heading: &str) -> bool {
+    has(&spaced(heading), AS_IT_IS)
 }
 
 /// Codex lists what changes for callers beside the changes themselves.
@@ -205,6 +231,15 @@ pub fn names_steps(heading: &str) -> bool {
     has(&spaced(heading), STEPS)
 }
 
+/// "Onboarding steps" may be the product's, where "Implementation steps" are the plan's.
+fn names_steps_of_something(heading: &str) -> bool {
+    let name = spaced(without_remark(heading));
+    name.strip_suffix(" steps ").or(name.strip_suffix(" order ")).is_some_and(|topic| {
+        let topic = format!("{topic} ");
+        !topic.trim().is_empty() && ![STEPS, WORK, OVERALL, ORDERS].iter().any(|list| has(&topic, list))
+    })
+}
+
 pub fn names_changes(heading: &str) -> bool {
     has(&spaced(heading), CHANGES)
 }
@@ -212,6 +247,19 @@ pub fn names_changes(heading: &str) -> bool {
 /// Such as "Parser changes", where "Fix approach" only announces one.
 pub fn is_named_change(heading: &str) -> bool {
     length(heading) > 2 || (length(heading) == 2 && has(&spaced(heading), "change"))
+}
+
+/// Such as "Routing changes" or "Fix the parser", where "Key changes" announces all the work.
+pub fn names_an_area_of_change(heading: &str) -> bool {
+    let name = without_remark(heading);
+    is_order(name) && !names_plan(name)
+        || names_file(heading)
+        || length(name) > 1 && has(&spaced(name), "change") && !has(&spaced(name), OVERALL)
+}
+
+/// A side of the whole design, and no part of it.
+pub fn names_aspect(heading: &str) -> bool {
+    names_design(heading) || length(without_remark(heading)) <= 3 && has(&spaced(heading), ASPECTS)
 }
 
 pub fn names_design(heading: &str) -> bool {

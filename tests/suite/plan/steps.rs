@@ -16,7 +16,7 @@ fn headings_are_steps_however_they_are_numbered() {
         ["1.", "2."], ["1)", "2)"], ["1.1", "1.2"], ["1.2.3", "1.2.4"], ["A.", "B."], ["1a.", "1b."], ["I.", "II."],
         ["Step 1:", "Step 2:"], ["Step 1 -", "Step 2 -"], ["Step 1", "Step 2"], ["Task 1.1 —", "Task 1.2 —"], ["Phase A:", "Phase B:"],
         ["**1.**", "**2.**"], ["Component 1:", "Component 2:"], ["Schritt 1:", "Schritt 2:"], ["Étape 1 :", "Étape 2 :"], ["Шаг 1.", "Шаг 2."],
-        ["ステップ1：", "ステップ2："], ["ステップ１：", "ステップ２："], ["第一步：", "第二步："], ["1단계:", "2단계:"], ["Hatua 1:", "Hatua 2:"], ["T1:", "T2:"], ["🔧 1.", "🔧 2."],
+        ["ステップ1：", "ステップ2："], ["ステップ１：", "ステップ２："], ["第一步：", "第二步："], ["1단계:", "2단계:"], ["Hatua 1:", "Hatua 2:"], ["T1:", "T2:"], ["Фаза 2:", "Фаза 2б:"], ["🔧 1.", "🔧 2."],
     ];
     for [one, two] in labels {
         let text = format!(
@@ -120,6 +120,13 @@ fn of_several_runs_the_one_that_is_the_work_is_taken() {
         "## Steps\n1. Dig\n2. Sow\n3. No changes needed to the shed\n",
         "## Scope\n### 1. Dig\n### 2. Sow\n## Do not implement in this task\n- Add a pond\n- Add a shed\n",
         "## Escopo\n### 1. Dig\n### 2. Sow\n## NÃO implementar nesta task\n- Criar um lago\n- Criar um galpão\n",
+        "## Context\n## Section 1 — Dig\n## Section 2 — Sow\n",
+        "## Fix 1: Dig\n## Extra 2: Sow\n## Extra 3: No changes to the shed\n",
+        "## Step 1: Dig\n## Step 2: Sow\n## Order\n| Step | File |\n|-|-|\n| 1 | `bed.rs` |\n| 2 | `seed.rs` |\n",
+        "## Files to create\n1. **Dig**: in `bed.rs`\n   - deep\n2. **Sow**: in `seed.rs`\n   - early\n",
+        "## Sign-up steps\n1. Knock\n2. Enter\n## Build order\n1. Dig\n2. Sow\n",
+        "## How a step runs\n1. Read it\n2. Show it\n## Build order\n1. Dig\n2. Sow\n",
+        "## Chunks\n**Chunk 1: Dig**\n\nDeep.\n## Verification\n## Chunk 2: Sow\n",
         "## Front\n### 1. Dig\n## Back\n### 1. Sow\n",
         "## Scope\n1. Dig\n2. Sow\n## Out of scope\n1. A pond\n2. A shed\n",
         "## Changes\n1. **Dig**\n- Add sand\n- Keep worms\n2. **Sow**\n- Add beans\n- Keep rows\n",
@@ -134,6 +141,8 @@ fn a_series_keeps_its_steps_and_sheds_its_asides() {
     for aside in [
         "What not to change",
         "Key files",
+        "What not to build",
+        "Design decisions",
         "Known limits",
         "Что не меняем",
         "运行方式",
@@ -219,6 +228,71 @@ fn changes_that_are_named_by_their_files_are_steps() {
         assert_steps(&format!("# T\n{body}"), &["`bed.rs`", "`seed.rs`"]);
     }
     assert_steps("# T\n## Changes\n1. `bed.rs`\n2. `seed.rs`\n", &[]);
+}
+
+#[test]
+fn chapters_that_each_name_a_file_are_steps_where_nothing_else_is() {
+    let (bed, seed) = ("Loosen `bed.rs`.", "Fill `seeds/`.");
+    for body in [
+        format!("## Bed\n{bed}\n## Seed\n{seed}\n## Verification\n## Journal\n"),
+        format!("## Wireframe\n## Bed\n{bed}\n## Seed\n{seed}\n## Error handling\nLog it.\n"),
+        format!("## Design\n### Bed\n{bed}\n### Seed\n{seed}\n"),
+        format!("## Behaviour\n### Bed\n{bed}\n### Seed\n{seed}\n"),
+    ] {
+        assert_steps(&format!("# T\n## Context\n{body}"), &["Bed", "Seed"]);
+    }
+    assert_steps(
+        &format!("# T\n## Context\n## Shed\n{bed}\n## Plot\n### Bed\n{bed}\n### Seed\n{seed}\n"),
+        &["Shed", "Plot"],
+    );
+    assert_steps(
+        "# T\n## Bed changes\n- Add sand to `bed.rs`\n- Add worms\n## Seed changes\n- Add beans to `seed.rs`\n",
+        &["Bed changes", "Seed changes"],
+    );
+    assert_steps(
+        &format!("# T\n## Context\n## Bed\n{bed}\n## Sun\nEast.\n## Rain\nRare.\n## Verification\n"),
+        &[],
+    );
+    assert_steps(&format!("# T\n## Current behaviour\n### Bed\n{bed}\n### Seed\n{seed}\n"), &[]);
+}
+
+#[test]
+fn a_word_in_a_name_makes_no_aside() {
+    for (one, two) in [("1. ", "2. "), ("", "")] {
+        for name in [".env.example", "Known pests", "i18n — labels", "E2E: harvest"] {
+            assert_steps(
+                &format!("# T\n## Changes\n### {one}{name}\n### {two}Sow `a.rs`\n"),
+                &[name, "Sow `a.rs`"],
+            );
+        }
+    }
+    assert_steps(
+        "# T\n## Context\n## 1. Dependencies\n## 2. Dig\n## 3. Sow\n",
+        &["Dependencies", "Dig", "Sow"],
+    );
+    assert_steps(
+        "# T\n## Batch 1: Dig\n## Batch 2: Future beds\n## Batch 3: Future work\n",
+        &["Dig", "Future beds"],
+    );
+    assert_steps(
+        "# T\n## 1. Dig\n## 2. Rows (z-order)\n## 3. Layout: paths\n## 4. Sow\n",
+        &["Dig", "Rows (z-order)", "Layout: paths", "Sow"],
+    );
+    assert_steps(
+        "# T\n## Changes\n### `a.rs`\n### `b.rs`\n### Existing tools to reuse\n",
+        &["`a.rs`", "`b.rs`"],
+    );
+}
+
+#[test]
+fn labelled_items_are_followed_through_the_plan() {
+    for body in [
+        "## Steps\n- [ ] Step 1: Dig\n## Risks\n- [ ] Rain\n## Impact\n- [ ] Step 2: Sow\n",
+        "## Steps\n1. Phase 1: Soil\n2. Dig\n3. Phase 2: Seed\n4. Sow\n",
+        "## Steps\n1. Phase 1: Dig\n2. Phase 2: Sow\n",
+    ] {
+        assert_steps(&format!("# T\n{body}"), &["Dig", "Sow"]);
+    }
 }
 
 #[test]
