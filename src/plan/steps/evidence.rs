@@ -6,6 +6,7 @@ use foldhash::HashMap;
 
 use super::candidates::{Candidate, Form, Pick};
 use super::chapters::Chapters;
+use super::outline::Entry;
 use super::run::{Member, Run};
 use super::words::{self, Role, Unit};
 
@@ -33,9 +34,19 @@ pub fn choose(chapters: &Chapters<'_>, text: &str) -> Vec<Pick> {
         (by_size + by_form(run) + by_place(run) + by_wording(run), steps)
     });
     let best = weighed.chain([(of_areas, areas.members.clone())]).rev().max_by(|a, b| a.0.total_cmp(&b.0));
-    best.filter(|(weight, _)| *weight > 0.0)
+    let mut steps = best
+        .filter(|(weight, _)| *weight > 0.0)
         .map(|(_, steps)| chapters.with_unnumbered(steps))
-        .unwrap_or_default()
+        .unwrap_or_default();
+    steps.retain(|&pick| !leaves_its_file_alone(chapters.entry(pick), text));
+    steps
+}
+
+/// Plans list a file among their changes to say that it needs none.
+fn leaves_its_file_alone(entry: &Entry, text: &str) -> bool {
+    let (name, said) =
+        entry.text.split_once(['—', '–', ':']).unwrap_or((&entry.text, &text[entry.body.clone()]));
+    words::names_file(name) && !words::is_order(name) && words::says_unchanged(said)
 }
 
 /// For each member, the length of the longest run of one kind that it is in.

@@ -127,6 +127,10 @@ fn label(text: &str) -> Option<(Label, &str)> {
     if is_version || NUMERONYMS.iter().any(|word| word.eq_ignore_ascii_case(opening)) {
         return None;
     }
+    // "Implementation Phase 1" says no more than "Phase 1" does.
+    let opens_with_unit =
+        |rest: &&str| rest.split_once(' ').is_some_and(|(word, _)| words::unit(word).is_step());
+    let text = text.strip_prefix("Implementation ").filter(opens_with_unit).unwrap_or(text);
     let word_end = text.find(|c: char| !c.is_alphabetic() || HAN_DIGITS.contains(c)).unwrap_or(text.len());
     let worded =
         (word_end > 0).then(|| (&text[..word_end], text[word_end..].trim_start_matches([' ', '#', '-'])));

@@ -85,7 +85,10 @@ impl<'a> Member<'a> {
             Pick::Entry(index, place) => {
                 let block = &outline.blocks[index];
                 (member.block, member.caption) = (Some(index), chapters.captions[index]);
-                member.ends_a_sentence = member.caption == Role::Unknown && ends_a_sentence(block, entry);
+                // Outside any chapter, a list has nothing but the plan's opening words to follow.
+                let follows_opening = member.depth == 0 && !block.lead.ends_with([':', '：']);
+                member.ends_a_sentence =
+                    member.caption == Role::Unknown && !follows_opening && ends_a_sentence(block, entry);
                 if form == Form::Paragraphs {
                     member.title = entry.text.get(..entry.bold).unwrap_or(&entry.text);
                 } else if form == Form::Bullets {
@@ -207,10 +210,11 @@ impl<'a> Run<'a> {
         self.candidate.form == Form::NumberedItems && self.share(|member| member.has_details) > 0.3
     }
 
-    /// Whether it is a plain list right below some of these headings.
+    /// Whether it is a plain list right below some of these headings, each of which counts for itself.
     pub fn is_list_within(&self, headings: &Candidate) -> bool {
         let is_below = |section: usize| headings.members.binary_search(&Pick::Heading(section)).is_ok();
         matches!(self.candidate.form, Form::NumberedItems | Form::Bullets | Form::Rows)
+            && !self.runs_on()
             && self.mostly(|member| {
                 member.role.min(member.caption) != Role::Steps && member.section.is_some_and(is_below)
             })

@@ -89,6 +89,11 @@ pub const NEEDLESS: &str = "\
     无需改动|不采用|변경 불필요|tidak perlu";
 /// So do these, as a whole remark in brackets.
 pub const SET_ASIDE: &str = "no action|no change|no changes|unchanged|future|later|deferred|out of scope";
+/// And these, as the first sentence that is said of a file.
+pub const UNCHANGED: &str = "\
+    unchanged|untouched|no change|no changes|no change needed|no changes needed|no change required|\
+    no changes required|unverändert|keine änderung|keine änderungen|sin cambios|inchangé|sem alterações|\
+    без изменений|変更なし|変更不要|无需修改|변경 없음";
 /// What the unnumbered steps around a series open with.
 pub const FRAMES: &str = "\
     prep.|preparat|final step|final wave|final phase|finally.|last step|also.|cleanup.|clean up.|\

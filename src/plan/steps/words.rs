@@ -286,6 +286,12 @@ pub fn declines_work(text: &str) -> bool {
     opening.starts_with(" no ") && has(&opening, "change")
 }
 
+/// Whether its first sentence says no more than "Unchanged" or "No change required".
+pub fn says_unchanged(text: &str) -> bool {
+    let sentence = plain(text.trim_start().split(['.', '。', '\n']).next().unwrap_or_default());
+    UNCHANGED.split('|').any(|words| words == sentence)
+}
+
 pub fn names_checklist(heading: &str) -> bool {
     has(&spaced(heading), "checklist")
 }

@@ -15,7 +15,7 @@ fn headings_are_steps_however_they_are_numbered() {
     let labels = [
         ["1.", "2."], ["1)", "2)"], ["1.1", "1.2"], ["1.2.3", "1.2.4"], ["A.", "B."], ["1a.", "1b."], ["I.", "II."],
         ["Step 1:", "Step 2:"], ["Step 1 -", "Step 2 -"], ["Step 1", "Step 2"], ["Task 1.1 —", "Task 1.2 —"], ["Phase A:", "Phase B:"],
-        ["**1.**", "**2.**"], ["Component 1:", "Component 2:"], ["Schritt 1:", "Schritt 2:"], ["Étape 1 :", "Étape 2 :"], ["Шаг 1.", "Шаг 2."],
+        ["Implementation Phase 1:", "Implementation Phase 2:"], ["**1.**", "**2.**"], ["Component 1:", "Component 2:"], ["Schritt 1:", "Schritt 2:"], ["Étape 1 :", "Étape 2 :"], ["Шаг 1.", "Шаг 2."],
         ["ステップ1：", "ステップ2："], ["ステップ１：", "ステップ２："], ["第一步：", "第二步："], ["1단계:", "2단계:"], ["Hatua 1:", "Hatua 2:"], ["T1:", "T2:"], ["Фаза 2:", "Фаза 2б:"], ["🔧 1.", "🔧 2."],
     ];
     for [one, two] in labels {
@@ -254,6 +254,37 @@ fn chapters_that_each_name_a_file_are_steps_where_nothing_else_is() {
         &[],
     );
     assert_steps(&format!("# T\n## Current behaviour\n### Bed\n{bed}\n### Seed\n{seed}\n"), &[]);
+}
+
+#[test]
+fn numbers_that_run_on_through_plain_chapters_are_the_steps() {
+    assert_steps(
+        "# T\n## Bed\n1. **Dig**: `bed.rs`\n2. **Rake**: `bed.rs`\n## Seed\n3. **Sow**: `seed.rs`\n4. **Water**: `can.rs`\n",
+        &["Dig", "Rake", "Sow", "Water"],
+    );
+}
+
+#[test]
+fn a_file_that_is_said_to_need_no_change_is_no_step() {
+    let headings =
+        |said| format!("# T\n## Changes\n### `aa.rs`\nAdd it.\n### `bb.rs`\n{said}\n### `cc.rs`\nAdd it.\n");
+    assert_steps(&headings("**No change required.** It has it."), &["`aa.rs`", "`cc.rs`"]);
+    assert_steps(&headings("No changes to its API. Add a cache."), &["`aa.rs`", "`bb.rs`", "`cc.rs`"]);
+    for mark in ["", "- ", "1. "] {
+        assert_steps(
+            &format!(
+                "# T\n## Changes\n{mark}**`aa.rs`** — add it\n\n{mark}**`bb.rs`** — unchanged. It has it.\n\n{mark}**`cc.rs`** — add it\n"
+            ),
+            &["`aa.rs`", "`cc.rs`"],
+        );
+    }
+}
+
+#[test]
+fn a_plan_without_chapters_may_be_a_few_words_and_a_list() {
+    let opening = "# T\n\nThe bed is too dry for beans.\n\n";
+    assert_steps(&format!("{opening}- Add sand\n- Add worms\n"), &["Add sand", "Add worms"]);
+    assert_steps(&format!("{opening}- Owner: the club\n- Size: small\n"), &[]);
 }
 
 #[test]
