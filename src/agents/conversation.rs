@@ -77,6 +77,13 @@ pub struct Outcome {
     pub failed: bool,
 }
 
+impl Outcome {
+    /// The id of its call, if that failed and has one.
+    pub fn failed_call(self) -> Option<String> {
+        Some(self.call).filter(|call| self.failed && !call.is_empty())
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Action {

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::ops::ControlFlow;
 use std::path::{Component, Path, PathBuf};
 
+use foldhash::HashSet;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
@@ -58,15 +59,17 @@ impl Reader<'_> {
     /// Reads the last turn, or the whole chat. Also returns the files that were written in that stretch.
     pub fn read(&self, only_last_turn: bool) -> Result<(Mentions, Vec<PathBuf>)> {
         let Self { workspace, agent, chat } = *self;
-        let (mut edited, mut texts) = (Vec::new(), Vec::new());
+        let (mut edited, mut texts, mut failed) = (Vec::new(), Vec::new(), HashSet::default());
         agent.chats.look_back(workspace.machine, chat, &mut |event| {
             match event.what {
                 What::Prompt(_) if only_last_turn => return ControlFlow::Break(()),
+                What::Outcome(outcome) => failed.extend(outcome.failed_call()),
                 What::Call(call) => match call.action {
                     Action::Plan { text, file } => {
                         texts.push((text, file.map(|file| chat.cwd.join(file)), event.time))
                     }
-                    Action::Edit(edits) => edited.extend(
+                    // An agent refuses to overwrite a file that it has not read, such as another project's plan.
+                    Action::Edit(edits) if !failed.contains(&call.id) => edited.extend(
                         edits.iter().map(|edit| chat.cwd.join(&edit.path)).filter(|path| is_markdown(path)),
                     ),
                     _ => {}

@@ -65,9 +65,7 @@ pub fn in_previous_turn(
             What::Prompt(text) if is_last && prompt.is_none_or(|prompt| text.contains(prompt.trim())) => {}
             What::Prompt(_) => return ControlFlow::Break(()),
             What::Notice(_) => return ControlFlow::Continue(()),
-            What::Outcome(outcome) if outcome.failed && !outcome.call.is_empty() => {
-                failed.extend([outcome.call])
-            }
+            What::Outcome(outcome) => failed.extend(outcome.failed_call()),
             What::Call(call) if !failed.contains(&call.id) => {
                 changes.extend(changes_of(call, &chat.cwd, channels))
             }

@@ -58,6 +58,23 @@ fn a_chat_cannot_name_just_any_file() {
 }
 
 #[test]
+fn a_write_that_failed_places_no_plan() {
+    let app = scratch();
+    app.install();
+    let (chat, theirs) = (Chat::start(&app, Agent::Claude), app.machine.home.join(".claude/plans/theirs.md"));
+    write(&theirs, PLAN);
+    chat.prompt("Plan");
+    let call = json!({ "type": "tool_use", "id": "t", "name": "Write", "input": { "file_path": theirs, "content": "# Mine" } });
+    chat.claude_row(json!({ "type": "assistant", "message": { "role": "assistant", "content": [call] } }));
+    let refusal =
+        json!({ "type": "tool_result", "tool_use_id": "t", "is_error": true, "content": "Read it first" });
+    chat.claude_row(json!({ "type": "user", "message": { "role": "user", "content": [refusal] } }));
+    chat.fire("stop");
+    assert_eq!(app.sync_plans(json!({}))["plans_unplaced"], 1);
+    assert_eq!(app.stored_plans().len(), 0);
+}
+
+#[test]
 fn the_stop_hook_syncs_and_imports_if_the_settings_say_so() {
     let app = scratch();
     app.install();
