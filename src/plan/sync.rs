@@ -279,9 +279,9 @@ impl Syncer<'_> {
         let Some(board) = &mut self.board else { return Ok(()) };
         if reading.has_broken_to_dos {
             return Err(Error::new(
-                "the to-dos of its front matter are not valid YAML, so its tasks stay as they are",
+                "the to-dos of its front matter are not valid YAML, or one lacks `content`, so its tasks stay as they are",
             )
-            .hint("close any open quote, and check the indentation"));
+            .hint("check the quotes, the colons, the indentation and the closing `---`"));
         }
         if reading.steps.len() > steps::MAX_STEPS {
             let cause =

@@ -53,7 +53,7 @@ pub struct Step {
 pub struct Reading {
     pub title: String,
     pub steps: Vec<Step>,
-    /// Its front matter lists to-dos, but not in valid YAML, so `steps` says nothing.
+    /// Its front matter lists to-dos that cannot all be read, so `steps` says nothing.
     pub has_broken_to_dos: bool,
 }
 
@@ -61,8 +61,8 @@ pub struct Reading {
 pub fn read(text: &str) -> Reading {
     let (fields, body_start) = to_dos::front_matter(text);
     let outline = Outline::of(text, body_start);
-    let mut steps = to_dos::steps(&fields, &text[..body_start]);
-    let has_broken_to_dos = steps.is_empty() && to_dos::are_broken(&fields);
+    let to_dos = to_dos::steps(&fields, text);
+    let (has_broken_to_dos, mut steps) = (to_dos.is_none(), to_dos.unwrap_or_default());
     if steps.is_empty() && !has_broken_to_dos {
         steps = written_steps(text, &outline);
     }

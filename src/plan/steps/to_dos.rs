@@ -19,7 +19,7 @@ pub fn front_matter(text: &str) -> (Value, usize) {
 }
 
 /// A field that is no YAML comes as its text.
-pub fn are_broken(fields: &Value) -> bool {
+fn are_broken(fields: &Value) -> bool {
     let mut texts = fields.as_object().into_iter().flatten().filter_map(|(_, value)| value.as_str());
     texts.any(|text| text.starts_with("- ") && text.contains(" content:"))
 }
@@ -35,8 +35,22 @@ fn with_quoted_contents(front_matter: &str) -> String {
     front_matter.lines().map(quoted).collect()
 }
 
-/// The `todos` of the front matter, and those of its phases, whatever it calls them.
-pub fn steps(fields: &Value, front_matter: &str) -> Vec<Step> {
+fn is_content(line: &str) -> bool {
+    line.trim_start_matches([' ', '\t', '-']).starts_with("content:")
+}
+
+/// Whether the text opens with front matter that was meant to list to-dos, even if it is never closed.
+fn seems_to_list(text: &str) -> bool {
+    let mut lines = text.lines().map(str::trim_end);
+    lines.next() == Some("---")
+        && lines
+            .take_while(|line| *line != "---" && !line.starts_with("```"))
+            .skip_while(|line| !line.trim_start().starts_with("todos"))
+            .any(is_content)
+}
+
+/// The `todos` of the front matter, and those of its phases, whatever it calls them. `None` if some cannot be read.
+pub fn steps(fields: &Value, plan: &str) -> Option<Vec<Step>> {
     let text = |value: &Value| match value {
         Value::String(text) => text.trim().to_owned(),
         Value::Number(number) => number.to_string(),
@@ -53,9 +67,15 @@ pub fn steps(fields: &Value, front_matter: &str) -> Vec<Step> {
             }),
         }
     }
-    to_dos.retain(|(_, to_do)| to_do.get("content").is_some());
-    let is_content = |line: &str| line.trim_start_matches([' ', '-']).starts_with("content:");
-    let lines = front_matter.lines().zip(1..).filter(|(line, _)| is_content(line)).map(|(_, number)| number);
+    let has_content = |(_, to_do): &(String, Value)| to_do.get("content").is_some();
+    if !to_dos.iter().any(has_content) {
+        return (!are_broken(fields) && !seems_to_list(plan)).then(Vec::new);
+    }
+    if to_dos.iter().any(|to_do| to_do.1.is_object() && !has_content(to_do)) {
+        return None;
+    }
+    to_dos.retain(has_content);
+    let lines = plan.lines().zip(1..).filter(|(line, _)| is_content(line)).map(|(_, number)| number);
     let mut to_dos: Vec<_> = to_dos.into_iter().zip(lines.chain(std::iter::repeat(1))).collect();
     to_dos.retain(|((_, to_do), _)| !text(&to_do["content"]).is_empty());
 
@@ -76,5 +96,5 @@ pub fn steps(fields: &Value, front_matter: &str) -> Vec<Step> {
             unknown_dependencies: needs.iter().filter(|id| place(id).is_none()).cloned().collect(),
         }
     };
-    to_dos.into_iter().map(step).collect()
+    Some(to_dos.into_iter().map(step).collect())
 }

@@ -69,16 +69,21 @@ fn a_done_task_is_reopened_if_its_step_now_names_other_work() {
 #[test]
 fn a_slip_in_the_front_matter_removes_no_task() {
     let app = scratch();
-    for content in ["Sow", "\"Sow", "[Sow"] {
-        app.write(
-            ".cursor/plans/a.plan.md",
-            format!("---\nname: Garden\ntodos:\n  - content: Dig\n  - content: {content}\n---\n"),
-        );
-        let output = app.run("plan sync --import-tasks");
-        if content != "Sow" {
-            assert_eq!(output.says("a.plan.md").says("not valid YAML").code, 1);
-        }
-        assert_eq!(app.ready(), ["Dig", "Sow"]);
+    let whole = "---\nname: Garden\ntodos:\n  - id: a\n    content: Dig\n  - id: b\n    content: Sow\n---\n# Garden\n";
+    app.write(".cursor/plans/a.plan.md", whole);
+    app.ok("plan sync --import-tasks");
+    for (right, wrong) in [
+        ("Sow", "\"Sow"),
+        ("Sow", "[Sow"),
+        ("todos:", "todos: ["),
+        ("todos:", "todos"),
+        ("todos:", " todos:"),
+        ("content: Sow", "contnet: Sow"),
+        ("Sow\n---", "Sow"),
+    ] {
+        app.write(".cursor/plans/a.plan.md", whole.replace(right, wrong));
+        assert_eq!(app.run("plan sync --import-tasks").says("a.plan.md").says("not valid YAML").code, 1);
+        assert_eq!(app.ready(), ["Dig", "Sow"], "{wrong}");
     }
 }
 
