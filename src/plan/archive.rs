@@ -1,6 +1,7 @@
 //! The plans in `.plan-sync/plans/`: one Markdown file for each committed version.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use foldhash::HashSet;
 use jiff::Timestamp;
@@ -18,8 +19,6 @@ const FORMAT: u32 = 1;
 const TRAILER: (&str, &str) = ("\n<!-- ridealong ", " -->\n");
 const SLUG_CHARS: usize = 40;
 const TAG_CHARS: usize = 6;
-/// A title that more plans share says nothing of any.
-const MAX_NAMESAKES: usize = 20;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -34,6 +33,13 @@ pub struct About {
     pub hash: String,
     pub author: String,
     pub time: Timestamp,
+}
+
+impl About {
+    /// Whether it came from a file of the work tree that is no longer there.
+    pub fn is_gone(&self, root: &Path) -> bool {
+        self.in_work_tree && !root.join(&self.source).exists()
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -136,15 +142,12 @@ impl<'a> Archive<'a> {
         Ok(held)
     }
 
-    /// The plans that began with this title, as far as their names tell.
-    pub fn titled(&self, title: &str) -> impl Iterator<Item = &String> {
-        let mark = title_mark(title, 0);
-        self.plans
-            .keys()
-            .filter(move |name| {
-                name.get(..name.len().saturating_sub(TAG_CHARS)).is_some_and(|start| start.ends_with(&mark))
-            })
-            .take(MAX_NAMESAKES)
+    /// The newest version of each plan of the work tree whose file is gone, or is not the one that it is named for.
+    pub fn strays(&self, root: &Path) -> impl Iterator<Item = (&String, Version)> {
+        let newest = self.plans.keys().filter_map(|plan| Some((plan, self.versions(plan).ok()?.pop()?)));
+        newest.filter(|(plan, Version { about, .. })| {
+            about.in_work_tree && !plan.ends_with(&tag(&about.source)) || about.is_gone(root)
+        })
     }
 
     /// What every plan has come from.

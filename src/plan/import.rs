@@ -43,6 +43,8 @@ pub struct Imported {
 pub struct Import<'a> {
     pub plan: &'a str,
     pub plan_file: &'a str,
+    /// The plan now lives at that path in every clone. Any other path differs by machine, so tasks keep their first.
+    pub is_file_shared: bool,
     pub steps: Vec<Step>,
     pub author: Author<'a>,
     pub dry_run: bool,
@@ -75,7 +77,9 @@ impl Import<'_> {
                 line: step.line,
             }));
             if let Some((old, _)) = &old {
-                definition.plan_file.clone_from(&old.plan_file);
+                if !self.is_file_shared {
+                    definition.plan_file.clone_from(&old.plan_file);
+                }
                 imported.tasks_skipped += usize::from(step.is_some());
                 imported.tasks_updated += usize::from(step.is_some() && *old != definition);
                 imported.tasks_removed += usize::from(definition.removed && !old.removed);

@@ -3,6 +3,7 @@
 pub mod agenda;
 pub mod archive;
 pub mod find;
+mod identity;
 mod import;
 mod likeness;
 mod mentions;

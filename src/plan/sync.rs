@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::agenda::is_settled;
 use super::archive::{self, About, Archive, Version};
 use super::find::Candidate;
+use super::identity::Identifier;
 use super::import::{Change, Import, Imported};
-use super::likeness::is_same_plan;
 use super::steps::{self, Reading};
 use super::tasks::{Board, journal};
 use super::{cache_of, notes};
@@ -80,6 +80,7 @@ struct Syncer<'a> {
     workspace: &'a Workspace<'a>,
     options: Options,
     archive: Archive<'a>,
+    identifier: Identifier<'a>,
     seen: HashMap<String, Seen>,
     has_new_seen: bool,
     screen: Option<Screen<'a>>,
@@ -100,6 +101,7 @@ pub fn sync(workspace: &Workspace<'_>, candidates: &[Candidate], mut options: Op
         workspace,
         options,
         archive: Archive::open(&workspace.repo, None)?,
+        identifier: Identifier::new(workspace.root()),
         seen: (!options.in_hook).then(|| cache::load(&seen_path)).flatten().unwrap_or_default(),
         has_new_seen: false,
         screen: None,
@@ -167,7 +169,7 @@ impl Syncer<'_> {
         let is_current =
             force || candidate.is_current || seen.is_some_and(|seen| seen.1 != outcome.content_hash);
         let (text, mut reading) = self.screened(&archive::tidy(&raw))?;
-        let (plan, versions) = self.identify(candidate, &text, &reading)?;
+        let (plan, versions) = self.identifier.identify(&self.archive, candidate, (&text, &reading))?;
         (outcome.plan, outcome.plan_title) = (plan.clone(), reading.title.clone());
         let (newest, hash) = (versions.last(), archive::hash(text.as_bytes()));
         let holds = |version: &Version| version.text == text || version.about.hash == hash;
@@ -182,7 +184,9 @@ impl Syncer<'_> {
             && !force
             && self.board.is_none()
             && self.notes.as_ref().is_some_and(|notes| notes.has(&hash));
-        let is_new = !is_stale && !is_noted && !newest.is_some_and(holds);
+        let is_new = !is_stale
+            && !is_noted
+            && (!newest.is_some_and(holds) || self.identifier.has_moved(candidate, &versions));
         if is_new || force {
             outcome.status = if newest.is_some() { State::Synced } else { State::Created };
         }
@@ -234,41 +238,6 @@ impl Syncer<'_> {
         Ok((redacted.text.into_owned(), reading))
     }
 
-    /// The stored plan that this is a version of, or the name of a new one.
-    fn identify(
-        &self,
-        candidate: &Candidate,
-        text: &str,
-        reading: &Reading,
-    ) -> Result<(String, Vec<Version>)> {
-        let mut held = self.archive.held_by(&candidate.source)?;
-        let equal =
-            held.iter().rposition(|(_, versions)| versions.iter().any(|version| version.text == text));
-        let is_alike = |version: &Version| {
-            is_same_plan(
-                (&version.text, &steps::read(&version.text)),
-                (text, reading),
-                version.about.source != candidate.source,
-            )
-        };
-        let alike = || held.iter().rposition(|(_, versions)| versions.iter().rev().any(is_alike));
-        if let Some(index) = equal.or_else(alike) {
-            return Ok(held.swap_remove(index));
-        }
-        // A file of the work tree may have been renamed.
-        let namesakes = candidate.in_work_tree.is_some().then(|| self.archive.titled(&reading.title));
-        for plan in namesakes.into_iter().flatten() {
-            let versions = self.archive.versions(plan).unwrap_or_default();
-            let is_left = |About { source, in_work_tree, .. }: &About| {
-                *source == candidate.source || *in_work_tree && !self.workspace.root().join(source).exists()
-            };
-            if versions.last().is_some_and(|newest| is_left(&newest.about) && is_alike(newest)) {
-                return Ok((plan.clone(), versions));
-            }
-        }
-        Ok((self.archive.new_name(&candidate.source, &reading.title), Vec::new()))
-    }
-
     fn import(
         &mut self,
         candidate: &Candidate,
@@ -309,6 +278,9 @@ impl Syncer<'_> {
         let import = Import {
             plan: &outcome.plan,
             plan_file: &plan_file,
+            is_file_shared: candidate.in_work_tree.is_some()
+                && (outcome.status != State::Unchanged
+                    || versions.last().is_some_and(|newest| newest.about.source == candidate.source)),
             steps: reading.steps,
             author: (&self.workspace.me()?.person.name, machine.now),
             dry_run: self.options.dry_run,

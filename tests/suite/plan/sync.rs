@@ -108,6 +108,33 @@ fn a_renamed_plan_keeps_its_tasks_and_a_copy_gets_its_own() {
 }
 
 #[test]
+fn a_plan_keeps_its_tasks_through_new_names_and_titles_in_turn() {
+    let app = scratch();
+    let mut last = None;
+    for (name, title) in [("a", "Login"), ("b", "Login"), ("b", "Entrance"), ("c", "Entrance"), ("c", "Gate")]
+    {
+        let file = format!(".claude/plans/{name}.md");
+        last.replace(app.root.join(&file)).into_iter().for_each(|last| std::fs::remove_file(last).unwrap());
+        app.write(&file, list(title, &["Add the table", "Write the handler"]));
+        app.sync_plans(json!({ "import_tasks": true }));
+        assert_eq!(column(&app.tasks(), "plan_file"), [&*file; 2], "{title}");
+        assert_eq!(app.sync_plans(json!({ "import_tasks": true }))["plans_changed"], 0);
+    }
+}
+
+#[test]
+fn a_plan_that_was_named_in_its_new_folder_is_followed_there() {
+    let app = scratch();
+    app.write(".claude/plans/a.md", list("Garden", &["Dig", "Sow"]));
+    app.sync_plans(json!({}));
+    std::fs::rename(app.root.join(".claude/plans"), app.root.join("docs")).unwrap();
+    app.sync_plans(json!({ "plan_file": "docs/a.md" }));
+    app.write("docs/a.md", list("Garden", &["Dig", "Sow", "Water"]));
+    app.sync_plans(json!({ "import_tasks": true }));
+    assert_eq!(app.ready(), ["Dig", "Sow", "Water"]);
+}
+
+#[test]
 fn a_plan_that_git_ignores_is_taken_only_if_a_chat_wrote_it() {
     let app = scratch();
     app.write(".gitignore", ".claude/plans/\n");
