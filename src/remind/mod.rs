@@ -2,6 +2,7 @@
 
 mod changes;
 pub mod channels;
+mod script;
 mod shell;
 mod text;
 
