@@ -114,10 +114,11 @@ impl Channels {
 
     /// An entry replaces the one with its purpose whole, and in place.
     fn put(&mut self, layer: &mut Layer<'_>, entry: &DeValue<'_>, start: usize) {
+        let earlier_mistakes = layer.mistakes.len();
         let Some(channel) = layer.channel(entry, start) else { return };
         let key = |it: &Channel| it.purpose.replace(' ', "").to_lowercase();
         let known = self.all.iter().position(|known| key(known) == key(&channel));
-        if known.is_none() && channel.when.is_empty() {
+        if known.is_none() && channel.when.is_empty() && layer.mistakes.len() == earlier_mistakes {
             let purposes: Vec<_> = self.all.iter().map(|it| &it.purpose).collect();
             let warning = Error::new(format!("there is no channel {:?} to turn off", channel.purpose));
             self.warnings.push(warning.hint(format!("the purposes are {purposes:?}")));

@@ -18,6 +18,14 @@ fn a_sound_clone_passes_and_shows_when_hooks_ran() {
 }
 
 #[test]
+fn a_rule_that_would_keep_plans_at_home_is_named() {
+    let app = World::new().machine("a").init("app");
+    app.write(".gitignore", "plans/\n");
+    app.ok("install --agent claude").says("git ignores plans");
+    assert_eq!(check(&app, "plans")["state"], "failed");
+}
+
+#[test]
 fn each_fault_shows_whatever_else_is_broken() {
     let app = World::new().machine("a").init("app");
     app.ok("install --agent claude");
@@ -26,7 +34,7 @@ fn each_fault_shows_whatever_else_is_broken() {
     app.write(".gitignore", "*.jsonl\n");
     app.write(".claude/settings.local.json", "{}");
     let app = app.with_var("PATH", "/nowhere");
-    for name in ["binary", "installed", "settings", "store", "claude hooks"] {
+    for name in ["binary", "installed", "settings", "store", "plans", "claude hooks"] {
         let check = check(&app, name);
         assert!(check["state"] == "failed" && check["hint"].is_string(), "{check}");
     }
@@ -90,4 +98,6 @@ fn the_reminders_channels_are_checked() {
     for command in ["doctor", "remind --check"] {
         app.ok(command).says("no channel \"notes\" to turn off");
     }
+    app.write(".project-sync.toml", "[[channel]]\npurpose = 'notes'\ntool = 'Wiki'\nwhen = ['befor']\n");
+    assert!(!app.run("remind --check").says("befor").stderr.contains("turn off"));
 }

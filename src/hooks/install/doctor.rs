@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::editor::resolve;
 use super::git_hooks::{self, Folder};
-use super::{agent_hooks, chosen_agents, default_agents, handlers, store_ignored};
+use super::{agent_hooks, chats_ignored, chosen_agents, default_agents, handlers, plans_ignored};
 use crate::agents::Agent;
 use crate::agents::hook_files::Template;
 use crate::config::health::Health;
@@ -98,6 +98,9 @@ pub fn examine(machine: &Machine) -> Vec<Check> {
     if Job::Chat.is_not_refused(consent.as_ref()) {
         checks.push(Check::new("store", store(&repo)));
     }
+    if Job::Plan.is_not_refused(consent.as_ref()) {
+        checks.push(Check::new("plans", plans(&repo)));
+    }
     if Job::Config.is_not_refused(consent.as_ref()) {
         checks.extend(config(machine, root));
     }
@@ -146,7 +149,11 @@ fn store(repo: &Repo) -> Result<String> {
         let cause = format!("sync-chat's hooks for {} overwrite chats", agent.title);
         return Err(Error::new(cause).hint(INSTALL));
     }
-    store_ignored(repo)?.map_or_else(|| Ok("git does not ignore .chat-sync/".to_owned()), Err)
+    chats_ignored(repo)?.map_or_else(|| Ok("git does not ignore .chat-sync/".to_owned()), Err)
+}
+
+fn plans(repo: &Repo) -> Result<String> {
+    plans_ignored(repo)?.map_or_else(|| Ok("git does not ignore .plan-sync/".to_owned()), Err)
 }
 
 fn agent_files(root: &Path, agent: &Agent) -> Result<String> {

@@ -101,7 +101,10 @@ pub fn install(repo: &Repo, machine: &Machine, request: &Request) -> Result<Inst
     let mut taken_over = Vec::new();
     if consent.allows(Job::Chat) {
         taken_over = agent_hooks::remove_sync_chat(&mut editor);
-        editor.report.warnings.extend(store_ignored(repo)?);
+        editor.report.warnings.extend(chats_ignored(repo)?);
+    }
+    if consent.allows(Job::Plan) {
+        editor.report.warnings.extend(plans_ignored(repo)?);
     }
     for fixed in FIXED_FILES.iter().filter(|fixed| consent.allows(fixed.job)) {
         editor.attempt(|editor| editor.add_whole(fixed.path, fixed.text));
@@ -215,14 +218,21 @@ fn add_new<T: PartialEq>(list: &mut Vec<T>, items: impl IntoIterator<Item = T>) 
 }
 
 /// Tries a segment's name, since a rule such as `*.jsonl` does as much harm as one for the folder.
-fn store_ignored(repo: &Repo) -> Result<Option<Error>> {
-    for agent in agents::ALL {
-        let segment = format!(".chat-sync/{}/chat.jsonl", agent.name);
-        if repo.is_ignored(Path::new(&segment))? {
-            let error = Error::new("git ignores chats in .chat-sync/, so they will not be committed");
-            return Ok(Some(
-                error.hint(format!("remove the rule that `git check-ignore -v {segment}` shows")),
-            ));
+fn chats_ignored(repo: &Repo) -> Result<Option<Error>> {
+    let segments = agents::ALL.iter().map(|agent| format!(".chat-sync/{}/chat.jsonl", agent.name));
+    first_ignored(repo, "chats in .chat-sync/", segments)
+}
+
+fn plans_ignored(repo: &Repo) -> Result<Option<Error>> {
+    let files = ["plans/name.md", "tasks/tasks.jsonl"].map(|file| format!(".plan-sync/{file}"));
+    first_ignored(repo, "plans or tasks in .plan-sync/", files)
+}
+
+fn first_ignored(repo: &Repo, what: &str, files: impl IntoIterator<Item = String>) -> Result<Option<Error>> {
+    for file in files {
+        if repo.is_ignored(Path::new(&file))? {
+            let error = Error::new(format!("git ignores {what}, so they will not be committed"));
+            return Ok(Some(error.hint(format!("remove the rule that `git check-ignore -v {file}` shows"))));
         }
     }
     Ok(None)
