@@ -24,7 +24,8 @@ const MAX_PLAN_BYTES: u64 = 2 << 20;
 
 #[derive(Clone, Copy, Default)]
 pub struct Options {
-    pub import_tasks: bool,
+    /// With none, the settings decide.
+    pub import_tasks: Option<bool>,
     pub dry_run: bool,
     /// Take each plan as changed.
     pub force: bool,
@@ -66,7 +67,7 @@ fn as_text<S: serde::Serializer>(error: &Option<Error>, out: S) -> Result<S::Ok,
 pub struct Report {
     pub results: Vec<Outcome>,
     /// Files that git ignores, and that no chat claims.
-    pub unplaced: usize,
+    pub ignored: Vec<String>,
     /// Dependencies that form a cycle, or name nothing.
     pub warnings: Vec<Error>,
     pub problems: Vec<Error>,
@@ -88,14 +89,14 @@ struct Syncer<'a> {
     notes: Option<notes::Hashes>,
     /// The plans that this run has dealt with.
     done: HashSet<String>,
-    unplaced: usize,
+    ignored: Vec<String>,
     warnings: Vec<Error>,
 }
 
 /// The caller holds the workspace's lock.
-pub fn sync(workspace: &Workspace<'_>, candidates: &[Candidate], mut options: Options) -> Result<Report> {
+pub fn sync(workspace: &Workspace<'_>, candidates: &[Candidate], options: Options) -> Result<Report> {
     let settings = Settings::load(workspace.root())?.plan;
-    options.import_tasks |= settings.import_tasks;
+    let import_tasks = options.import_tasks.unwrap_or(settings.import_tasks);
     let seen_path = cache_of(workspace.repo.cache_dir(), workspace.root(), "seen");
     let mut syncer = Syncer {
         workspace,
@@ -105,10 +106,10 @@ pub fn sync(workspace: &Workspace<'_>, candidates: &[Candidate], mut options: Op
         seen: (!options.in_hook).then(|| cache::load(&seen_path)).flatten().unwrap_or_default(),
         has_new_seen: false,
         screen: None,
-        board: options.import_tasks.then(|| journal::read(&workspace.repo)).transpose()?,
+        board: import_tasks.then(|| journal::read(&workspace.repo)).transpose()?,
         notes: settings.notes.then(|| notes::Hashes::load(workspace)).transpose()?,
         done: HashSet::default(),
-        unplaced: 0,
+        ignored: Vec::new(),
         warnings: Vec::new(),
     };
     let mut report = Report::default();
@@ -123,8 +124,8 @@ pub fn sync(workspace: &Workspace<'_>, candidates: &[Candidate], mut options: Op
                 || outcome.error.is_some()
         }));
     }
-    (report.problems, report.unplaced, report.warnings) =
-        (syncer.archive.problems, syncer.unplaced, syncer.warnings);
+    (report.problems, report.ignored, report.warnings) =
+        (syncer.archive.problems, syncer.ignored, syncer.warnings);
     if let Some(board) = &mut syncer.board {
         report.warnings.extend(board.cycle_warnings());
         report.problems.append(&mut board.problems);
@@ -161,7 +162,7 @@ impl Syncer<'_> {
             && let Ok(relative) = candidate.path.strip_prefix(self.workspace.root())
             && self.workspace.repo.with(|repo| repo.is_ignored(relative))?
         {
-            self.unplaced += 1;
+            self.ignored.push(candidate.source.clone());
             return Ok(None);
         }
         let Some(raw) = read(candidate, stamp)? else { return Ok(None) };

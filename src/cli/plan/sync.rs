@@ -37,8 +37,8 @@ struct Request {
     #[arg(long, value_name = "FILE")]
     plan_file: Option<PathBuf>,
     /// Create and update a task for each step
-    #[arg(long)]
-    import_tasks: bool,
+    #[arg(long, num_args = 0, default_missing_value = "true")]
+    import_tasks: Option<bool>,
     /// Show what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -65,6 +65,8 @@ pub struct Summary {
     /// The same for people.
     #[serde(skip)]
     pub sentence: String,
+    #[serde(skip)]
+    ignored: Vec<String>,
     results: Vec<Outcome>,
     warnings: Vec<String>,
 }
@@ -84,15 +86,17 @@ pub fn run(Args { input, request: flags, json }: Args, machine: &Machine, ui: &U
     let there = Machine { cwd, ..machine.clone() };
     let project = Project::open(&there)?;
     let options = Options {
-        import_tasks: flags.import_tasks || given.import_tasks,
+        import_tasks: flags.import_tasks.or(given.import_tasks),
         dry_run: flags.dry_run || given.dry_run,
         force: flags.force || given.force,
         in_hook: false,
     };
     let agents = match flags.provider.or(given.provider).filter(|name| !name.is_empty()) {
-        Some(name) => {
-            vec![agents::named(&name).ok_or_else(|| Error::new(format!("no agent is called {name:?}")))?]
-        }
+        Some(name) => vec![agents::named(&name).ok_or_else(|| {
+            let names: Vec<&str> = agents::ALL.iter().map(|agent| agent.name).collect();
+            Error::new(format!("no agent is called {name:?}"))
+                .hint(format!("choose from {}", names.join(", ")))
+        })?],
         None => agents::ALL.to_vec(),
     };
     let summary = perform(&project, options, ui, |workspace| {
@@ -103,8 +107,10 @@ pub fn run(Args { input, request: flags, json }: Args, machine: &Machine, ui: &U
         let file = if here.exists() { here } else { in_workspace };
         // One file has one name, however its path is spelled.
         let candidate = Candidate::file(workspace, &file.canonicalize().unwrap_or(file), None);
-        if candidate.in_work_tree.is_none() && candidate.stamp.is_some() && !json && input.is_none() {
-            ui.note("The file is outside the work tree, so name it again after you edit it.");
+        let is_followed = candidate.in_work_tree.is_some()
+            && !workspace.repo.with(|repo| repo.is_ignored(Path::new(&candidate.source)))?;
+        if !is_followed && candidate.stamp.is_some() && !json && input.is_none() {
+            ui.note("The file is ignored or outside the work tree, so name it again after you edit it.");
         }
         Ok(Found { candidates: vec![Candidate { is_named: true, ..candidate }], ..Found::default() })
     })?;
@@ -114,6 +120,11 @@ pub fn run(Args { input, request: flags, json }: Args, machine: &Machine, ui: &U
     }
     summary.results.iter().filter_map(news).for_each(|line| ui.line(line));
     ui.line(format!("{}.", summary.sentence));
+    if let Some(file) = summary.ignored.first() {
+        ui.note(format!(
+            "A plan that git ignores, such as {file}, is taken only if a chat of this repository wrote it."
+        ));
+    }
     Ok(())
 }
 
@@ -156,7 +167,7 @@ fn perform(
     let _lock = workspace.lock()?;
     let Found { candidates, unplaced, problems } = find(&workspace)?;
     let report = sync::sync(&workspace, &candidates, options)?;
-    let (results, unplaced) = (report.results, unplaced + report.unplaced);
+    let (results, unplaced) = (report.results, unplaced + report.ignored.len());
     let errors = results.iter().filter_map(|outcome| outcome.error.as_ref());
     errors.chain(&problems).chain(&report.problems).for_each(|error| ui.error(error));
     report.warnings.iter().for_each(|warning| ui.warning(warning));
@@ -188,7 +199,11 @@ fn perform(
         tasks_created: tasks,
         dry_run,
         message: say(format!("{plans} plans"), format!("{tasks} tasks")),
-        sentence: say(count(plans, "plan"), count(tasks, "task")),
+        sentence: say(
+            count(results.iter().filter(|it| it.error.is_none()).count(), "plan"),
+            count(tasks, "task"),
+        ),
+        ignored: report.ignored,
         results,
         warnings: [report.warnings, problems, report.problems]
             .iter()

@@ -135,6 +135,15 @@ fn a_plan_that_was_named_in_its_new_folder_is_followed_there() {
 }
 
 #[test]
+fn the_input_outranks_the_settings() {
+    let app = scratch();
+    app.write(".ridealong.toml", "[plan]\nimport_tasks = true\n");
+    app.write(".claude/plans/a.md", PLAN);
+    assert_eq!(app.sync_plans(json!({ "import_tasks": false }))["tasks_created"], 0);
+    assert_eq!(app.sync_plans(json!({}))["tasks_created"], 3);
+}
+
+#[test]
 fn a_plan_that_git_ignores_is_taken_only_if_a_chat_wrote_it() {
     let app = scratch();
     app.write(".gitignore", ".claude/plans/\n");
@@ -144,6 +153,8 @@ fn a_plan_that_git_ignores_is_taken_only_if_a_chat_wrote_it() {
         format!("{} {}", report["plans_processed"], report["plans_unplaced"])
     };
     assert_eq!(counts(), "0 1");
+    app.ok("plan sync").says("git ignores, such as .claude/plans/a.md");
+    app.ok("plan sync --dry-run --plan-file .claude/plans/a.md").says("name it again");
     let chat = Chat::start(&app, Agent::Claude);
     chat.prompt("Plan it");
     chat.call(
